@@ -1,0 +1,1 @@
+"""The edge SDK and the stubs of the contract. It needs no model runtime."""
