@@ -1,0 +1,1 @@
+"""The gateway, the command line, and the wiring of the mesh."""

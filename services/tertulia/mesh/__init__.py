@@ -1,0 +1,1 @@
+"""What every capability builds on: configuration, services, events, the bus and tracing."""

@@ -1,0 +1,65 @@
+"""One TOML file, with overrides such as TERTULIA_SPEECH__WHISPER=tiny in the environment."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from tertulia_client.rpc import invalid
+
+PREFIX = "TERTULIA_"
+
+
+class Section(BaseModel):
+    """A table of the file. Each capability declares its own, with its defaults."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+
+S = TypeVar("S", bound=BaseModel)
+
+
+class Config:
+    def __init__(self, data: Path, tables: dict[str, Any], origin: str = "configuration") -> None:
+        self.data = data
+        self.tables = tables
+        self.origin = origin
+
+    @classmethod
+    def load(cls, data: Path, file: Path | None = None) -> "Config":
+        """Reads `file`, or else tertulia.toml in the data folder if there is one."""
+        path = file or data / "tertulia.toml"
+        try:
+            text = path.read_text("utf-8-sig") if file or path.exists() else ""
+            tables = tomllib.loads(text)
+        except (OSError, ValueError) as error:
+            raise invalid(f"{path}: {error}") from None
+        for variable, value in os.environ.items():
+            if variable.startswith(PREFIX) and "__" in variable:
+                *parents, key = variable.removeprefix(PREFIX).lower().split("__")
+                table = tables
+                for parent in parents:
+                    table = table.setdefault(parent, {})
+                table[key] = _from_environment(value)
+        return cls(data, tables, str(path))
+
+    def section(self, name: str, model: type[S]) -> S:
+        try:
+            return model.model_validate(self.tables.get(name, {}))
+        except ValidationError as error:
+            first = error.errors()[0]
+            key = ".".join([name, *map(str, first["loc"])])
+            reason = "no such setting" if first["type"] == "extra_forbidden" else first["msg"]
+            raise invalid(f"{self.origin}: {key}: {reason}") from None
+
+
+def _from_environment(value: str) -> object:
+    """Lists and tables are written as in TOML. Each setting converts anything else itself."""
+    if not value.startswith(("[", "{")):
+        return value
+    try:
+        return tomllib.loads(f"value = {value}")["value"]
+    except tomllib.TOMLDecodeError:
+        return value  # such as the address [::1]:7600

@@ -1,0 +1,78 @@
+"""Runs inference off the event loop: a thread a core, and the most urgent work first."""
+
+import asyncio
+import contextvars
+import itertools
+import os
+import queue
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from enum import IntEnum
+from functools import partial
+from typing import Any, TypeVar
+
+from tertulia.mesh import telemetry
+
+T = TypeVar("T")
+
+
+class Priority(IntEnum):
+    REPLY = 0  # someone is waiting in silence for this
+    PLAYBACK = 1  # the rest of a reply that has started
+    PARTIAL = 2  # a transcript of someone who is still speaking
+    BACKGROUND = 3  # vision, indexing
+
+
+class Workers:
+    """The queue is bounded by its callers, who each await their work before adding more."""
+
+    def __init__(self, threads: int = os.cpu_count() or 1) -> None:
+        self._order = itertools.count()
+        self._urgent = self._start(threads, self._work)
+        # Background work has a thread of its own that the kernel runs only on an idle core,
+        # since a long job on a shared thread could not be put aside for speech.
+        self._idle = self._start(1, self._work_when_idle)
+
+    @property
+    def busy(self) -> bool:
+        """Whether speech is waiting for a thread, in which case optional work can be skipped."""
+        return not self._urgent.empty()
+
+    async def run(self, priority: Priority, work: Callable[..., T], *arguments: Any) -> T:
+        """Work that is cancelled before it starts never runs."""
+        result: Future[T] = Future()
+        job = partial(contextvars.copy_context().run, work, *arguments)
+        jobs = self._idle if priority is Priority.BACKGROUND else self._urgent
+        jobs.put((priority, next(self._order), time.monotonic(), job, result))
+        return await asyncio.wrap_future(result)
+
+    def _start(self, threads: int, loop: Callable[[Any], None]) -> queue.PriorityQueue[Any]:
+        jobs: queue.PriorityQueue[Any] = queue.PriorityQueue()
+        for _ in range(threads):
+            threading.Thread(target=loop, args=(jobs,), name="inference", daemon=True).start()
+        return jobs
+
+    def _work_when_idle(self, jobs: queue.PriorityQueue[Any]) -> None:
+        if hasattr(os, "SCHED_IDLE"):  # Linux, where a priority belongs to one thread
+            os.setpriority(os.PRIO_PROCESS, threading.get_native_id(), 19)
+        self._work(jobs)
+
+    def _work(self, jobs: queue.PriorityQueue[Any]) -> None:
+        while True:
+            self._do(*jobs.get())
+
+    @staticmethod
+    def _do(
+        priority: Priority, _: int, queued: float, job: Callable[[], T], result: Future[T]
+    ) -> None:
+        if result.set_running_or_notify_cancel():
+            telemetry.queue_wait.record(time.monotonic() - queued, {"queue": priority.name.lower()})
+            try:
+                result.set_result(job())
+            except Exception as error:
+                result.set_exception(error)
+
+
+workers = Workers()

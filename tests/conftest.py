@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tertulia.mesh.config import Config
+from tertulia.mesh.registry import Registry
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture
+def registry(tmp_path):
+    """An empty site."""
+    site = Registry(Config(tmp_path / "site", {}))
+    yield site
+    site.close()
+
+
+@pytest.fixture(scope="session")
+def eval_data():
+    """The folder of public evaluation data, which is not part of the repository."""
+    if folder := os.environ.get("TERTULIA_EVAL_DATA"):
+        return Path(folder)
+    return pytest.skip("set TERTULIA_EVAL_DATA to the evaluation data")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """A test that lacks a program or data skips for users, and fails in CI."""
+    report = yield
+    if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
+        report.outcome = "failed"
+    return report
