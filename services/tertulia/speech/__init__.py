@@ -1,0 +1,1 @@
+"""Hearing, recognition and synthesis."""

@@ -1,0 +1,13 @@
+"""The `[speech]` table of the configuration."""
+
+from typing import Literal
+
+from pydantic import NonNegativeInt
+
+from tertulia.mesh.config import Section
+
+
+class SpeechSettings(Section):
+    whisper: Literal["tiny", "base", "small"] = "base"
+    voice: str = "en_US-ljspeech-medium"  # one of the table's, or a folder under models.folder
+    cached_openings: NonNegativeInt = 256  # how many beginnings of replies stay in memory

@@ -1,0 +1,122 @@
+"""A Piper voice that starts to speak before it has read the whole sentence."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tertulia.mesh.inference import session
+from tertulia.speech.hearing import Samples
+
+HOP = 256  # samples a frame, which is about 12 ms
+# Frames on each side that a stage must see for the joins between blocks to be inaudible.
+_FLOW_CONTEXT = 12
+_VOCODER_CONTEXT = 8
+# Blocks double in length, since each must be ready before the one before it has been played.
+_FIRST_BLOCK = 12
+_LONGEST_BLOCK = 96
+_OPENING = 18  # phonemes that are read before the first sound
+_AUDIBLE = 0.004
+
+Frames = NDArray[np.float32]  # 1 x channels x frames
+
+
+@dataclass(frozen=True)
+class Block:
+    samples: Samples
+    phonemes: int  # how many have been said when it ends
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """The frames that some phonemes are to sound like."""
+
+    prior: Frames
+    ends: NDArray[np.int64]  # the frame at which each phoneme ends
+
+    def then(self, whole: "_Reading", kept: int) -> "_Reading":
+        """This reading's first `kept` phonemes, and the rest as in `whole`."""
+        own, other = self.ends[kept - 1], whole.ends[kept - 1]
+        prior = np.concatenate([self.prior[..., :own], whole.prior[..., other:]], axis=2)
+        return _Reading(prior, np.concatenate([self.ends[:kept], whole.ends[kept:] - other + own]))
+
+    def said_by(self, frame: int) -> int:
+        return int(np.searchsorted(self.ends, frame, "right"))
+
+
+class Voice:
+    """The same phonemes always give the same sound."""
+
+    def __init__(self, folder: Path, cached_openings: int) -> None:
+        settings = json.loads((folder / "voice.json").read_bytes())
+        self.sample_rate: int = settings["audio"]["sample_rate"]
+        self.language: str = settings["espeak"]["voice"]
+        self._ids: dict[str, list[int]] = settings["phoneme_id_map"]
+        self._inference: dict[str, float] = settings["inference"]
+        self._text = session(folder / "text.onnx")
+        self._flow = session(folder / "flow.onnx")
+        self._vocoder = session(folder / "vocoder.onnx")
+        self._opening = lru_cache(cached_openings)(self._open)
+
+    def speak(self, sentences: list[str], rate: float) -> Iterator[Block]:
+        """Does the work for each block when it is asked for. The first starts with sound."""
+        said, size = 0, _FIRST_BLOCK
+        for sentence in sentences:
+            if said:
+                reading, start = self._read(sentence, rate), 0
+            else:
+                reading, start, samples = self._opening(sentence[:_OPENING], rate)
+                yield Block(samples, reading.said_by(start))
+                if len(sentence) > _OPENING:
+                    # The flow blends the two readings, as it does any two phonemes.
+                    kept = min(reading.said_by(start + _VOCODER_CONTEXT) + 2, _OPENING)
+                    reading = reading.then(self._read(sentence, rate), kept)
+            while start < reading.prior.shape[2]:
+                size = min(2 * size, _LONGEST_BLOCK)
+                samples = self._sound(reading.prior, start, start + size)
+                start += size
+                yield Block(samples, said + reading.said_by(start))
+            said += len(sentence)
+
+    def _open(self, phonemes: str, rate: float) -> tuple[_Reading, int, Samples]:
+        """The first block that is not silence, and the frame at which it ends."""
+        reading = self._read(phonemes, rate)
+        samples, end = np.zeros(0, np.float32), 0
+        while len(samples) < _FIRST_BLOCK * HOP // 2 and end < reading.prior.shape[2]:
+            samples = np.concatenate([samples, self._sound(reading.prior, end, end + _FIRST_BLOCK)])
+            end += _FIRST_BLOCK
+            audible = np.flatnonzero(np.abs(samples) > _AUDIBLE)
+            samples = samples[max(0, audible[0] - HOP // 2) :] if len(audible) else samples[:0]
+        return reading, end, samples
+
+    def _read(self, phonemes: str, rate: float) -> _Reading:
+        # Piper puts a blank after each phoneme. One that the voice lacks is a blank too.
+        blank = self._ids["_"][0]
+        ids = np.full(2 * len(phonemes) + 3, blank)
+        ids[::2] = [self._ids.get(phoneme, [blank])[0] for phoneme in f"^{phonemes}$"]
+        random = np.random.default_rng(0)
+        scales = [0, self._inference["length_scale"] / rate, self._inference["noise_w"]]
+        inputs = {
+            "input": ids[None],
+            "input_lengths": np.array([len(ids)]),
+            "scales": np.array(scales, np.float32),
+            "noise": random.standard_normal((1, 2, len(ids)), np.float32),
+        }
+        mean, log_deviation, duration = self._text.run(None, inputs)
+        frames = np.ceil(duration.ravel()).astype(np.int64)
+        deviation = np.repeat(np.exp(log_deviation) * self._inference["noise_scale"], frames, 2)
+        noise = random.standard_normal(deviation.shape, np.float32)
+        return _Reading(np.repeat(mean, frames, 2) + noise * deviation, frames.cumsum()[3::2])
+
+    def _sound(self, prior: Frames, start: int, end: int) -> Samples:
+        heard_from = max(0, start - _VOCODER_CONTEXT)
+        read_from = max(0, heard_from - _FLOW_CONTEXT)
+        prior = prior[..., read_from : end + _VOCODER_CONTEXT + _FLOW_CONTEXT]
+        [latent] = self._flow.run(None, {"prior": prior, "mask": np.ones_like(prior[:, :1])})
+        latent = latent[:, :, None, heard_from - read_from : end + _VOCODER_CONTEXT - read_from]
+        samples: Samples = self._vocoder.run(None, {"latent": latent})[0].ravel()
+        return samples[(start - heard_from) * HOP : (end - heard_from) * HOP]
