@@ -1,7 +1,8 @@
 """Calls a service by address, with the same methods that it has in process."""
 
 import re
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager, aclosing
 from typing import Any, TypeVar, cast
 
 import grpc
@@ -9,6 +10,8 @@ from google.protobuf import descriptor_pool, message_factory
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from grpc import StatusCode
 from opentelemetry import propagate
+
+from tertulia_client.pairing import Pairing, is_loopback
 
 S = TypeVar("S")
 
@@ -39,6 +42,11 @@ def invalid(message: str) -> Fault:
     return Fault(StatusCode.INVALID_ARGUMENT, message)
 
 
+def closing(stream: AsyncIterator[S]) -> AbstractAsyncContextManager[AsyncIterator[S]]:
+    """`async with closing(service.stream(...))` ends the call when its reader stops early."""
+    return aclosing(cast(AsyncGenerator[S, None], stream))
+
+
 def descriptor(service: Callable[..., object]) -> ServiceDescriptor:
     """The contract behind one of the protocols in `tertulia_client.v1`."""
     return descriptor_pool.Default().FindServiceByName(f"tertulia.v1.{service.__name__}")
@@ -55,16 +63,18 @@ def call_shape(method: MethodDescriptor) -> str:
 
 
 class Remote:
-    """A connection to a Tertulia server. With a certificate, it uses TLS and trusts only that."""
+    """A connection to a Tertulia server."""
 
-    def __init__(self, address: str, token: str, certificate: str = "") -> None:
-        self.address = address
-        self._token = token
-        if certificate:
-            trusted = grpc.ssl_channel_credentials(certificate.encode())
-            self._channel = grpc.aio.secure_channel(address, trusted, CHANNEL_OPTIONS)
+    def __init__(self, pairing: Pairing) -> None:
+        self.address = pairing.address
+        self._token = pairing.token
+        if pairing.tls or not is_loopback(pairing.address):
+            trusted = grpc.ssl_channel_credentials(pairing.certificate.encode() or None)
+            named = [("grpc.ssl_target_name_override", pairing.server_name)]
+            options = [*CHANNEL_OPTIONS, *(named if pairing.server_name else [])]
+            self._channel = grpc.aio.secure_channel(self.address, trusted, options)
         else:
-            self._channel = grpc.aio.insecure_channel(address, CHANNEL_OPTIONS)
+            self._channel = grpc.aio.insecure_channel(self.address, CHANNEL_OPTIONS)
 
     async def __aenter__(self) -> "Remote":
         return self

@@ -1,0 +1,35 @@
+"""All that a client needs to reach a server."""
+
+import ipaddress
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """What `tertulia devices add` prints. Any address but loopback always gets TLS."""
+
+    address: str
+    token: str = field(repr=False)
+    tls: bool = False
+    certificate: str = ""  # PEM; the only one to trust. Empty trusts the usual authorities.
+    server_name: str = ""  # expected in the certificate, in place of the address's host
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Pairing":
+        try:
+            return cls(**json.loads(Path(path).read_bytes()))
+        except (TypeError, ValueError):
+            raise ValueError(f"{path} is not a pairing from `tertulia devices add`") from None
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
+
+
+def is_loopback(address: str) -> bool:
+    host = address.rpartition(":")[0].strip("[]")
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
