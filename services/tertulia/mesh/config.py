@@ -28,12 +28,12 @@ class Config:
         self.origin = origin
 
     @classmethod
-    def load(cls, data: Path, file: Path | None = None) -> "Config":
-        """Reads `file`, or else tertulia.toml in the data folder if there is one."""
+    def load(cls, data: Path, file: Path | None = None, defaults: str = "") -> "Config":
+        """Reads `file`, or else tertulia.toml in the data folder if there is one, over defaults."""
         path = file or data / "tertulia.toml"
         try:
             text = path.read_text("utf-8-sig") if file or path.exists() else ""
-            tables = tomllib.loads(text)
+            tables = _merge(tomllib.loads(defaults), tomllib.loads(text))
         except (OSError, ValueError) as error:
             raise invalid(f"{path}: {error}") from None
         for variable, value in os.environ.items():
@@ -53,6 +53,13 @@ class Config:
             key = ".".join([name, *map(str, first["loc"])])
             reason = "no such setting" if first["type"] == "extra_forbidden" else first["msg"]
             raise invalid(f"{self.origin}: {key}: {reason}") from None
+
+
+def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    for key, value in changes.items():
+        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+        base[key] = _merge(base[key], value) if both_tables else value
+    return base
 
 
 def _from_environment(value: str) -> object:

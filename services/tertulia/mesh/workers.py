@@ -37,8 +37,8 @@ class Workers:
 
     @property
     def busy(self) -> bool:
-        """Whether speech is waiting for a thread, in which case optional work can be skipped."""
-        return not self._urgent.empty()
+        """Whether any speech work is waiting or running, so that optional work can be skipped."""
+        return self._urgent.unfinished_tasks > 0
 
     async def run(self, priority: Priority, work: Callable[..., T], *arguments: Any) -> T:
         """Work that is cancelled before it starts never runs."""
@@ -62,6 +62,7 @@ class Workers:
     def _work(self, jobs: queue.PriorityQueue[Any]) -> None:
         while True:
             self._do(*jobs.get())
+            jobs.task_done()
 
     @staticmethod
     def _do(

@@ -62,6 +62,10 @@ class Journal:
                 self._database.after_commit(catch_up)
             return True
 
+    def has(self, event_id: str) -> bool:
+        query = "SELECT 1 FROM events WHERE id = ?"
+        return self._database.sql.execute(query, [event_id]).fetchone() is not None
+
     def get(self, event_id: str) -> v1.Event | None:
         query = "SELECT event FROM events WHERE id = ?"
         row = self._database.sql.execute(query, [event_id]).fetchone()

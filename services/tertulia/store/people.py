@@ -29,6 +29,12 @@ def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+def check_name(name: str) -> str:
+    if not 0 < len(name.strip()) <= MAX_NAME_CHARACTERS:
+        raise invalid(f"a name has 1 to {MAX_NAME_CHARACTERS} characters")
+    return " ".join(name.split())
+
+
 class People:
     """Other tables refer to `people (id)` with ON DELETE CASCADE."""
 
@@ -67,10 +73,8 @@ class People:
 
     def save(self, person: v1.Person) -> v1.Person:
         """Adds or replaces a person, and gives them an id if they have none."""
-        if not 0 < len(person.name.strip()) <= MAX_NAME_CHARACTERS:
-            raise invalid(f"a name has 1 to {MAX_NAME_CHARACTERS} characters")
+        person.name = check_name(person.name)
         person.id = person.id or new_id()
-        person.name = " ".join(person.name.split())
         row = person.id, person.name, name_key(person.name), person.consent, person.research_consent
         with self._database.transaction() as sql:
             sql.execute(

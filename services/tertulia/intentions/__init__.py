@@ -1,0 +1,1 @@
+"""The intentions that ship with Tertulia, each a component."""

@@ -1,0 +1,164 @@
+"""Intentions: which components are on in a conversation, and whose reply counts most."""
+
+import asyncio
+import pkgutil
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import dataclass
+
+from pydantic import RootModel
+
+from tertulia.mesh import telemetry
+from tertulia.mesh.components import GUESS, PICKED, Component, Runner
+from tertulia.mesh.config import Config, Section
+from tertulia.mesh.session import Session
+from tertulia_client import v1
+from tertulia_client.rpc import invalid
+
+EXECUTOR_PRIORITY = 50
+MAX_WAITING_PARTS = 256
+
+
+class Intention(Section):
+    components: tuple[str, ...] = ()
+    priority: int = 60  # of its components' proposals
+    active: bool = True  # when a conversation opens
+    then: tuple[str, ...] = ()  # the intentions that take its place once it is achieved
+
+
+class ComponentSettings(Section):
+    use: str  # "module:Class"
+    topics: list[str] | None = None  # in place of the class's own
+    patience: float | None = None
+
+
+@dataclass(frozen=True)
+class Installed:
+    kind: type[Component]
+    topics: frozenset[str]
+    patience: float
+
+
+class Repertoire:
+    """The components and intentions of a site, checked once at its start."""
+
+    def __init__(self, config: Config) -> None:
+        self.intentions = config.section("intentions", RootModel[dict[str, Intention]]).root
+        named = config.section("components", RootModel[dict[str, str | ComponentSettings]]).root
+        self.components = {name: _install(config, name, named[name]) for name in named}
+        for name, intention in self.intentions.items():
+            unknown = set(intention.components) - set(self.components)
+            unknown |= set(intention.then) - set(self.intentions)
+            if unknown:
+                raise invalid(f"{config.origin}: intentions.{name}: {min(unknown)} is not declared")
+
+    def priorities(self, active: Iterable[str]) -> dict[str, int]:
+        """The components that are on. One that no intention names always is."""
+        governed = {name for each in self.intentions.values() for name in each.components}
+        on = {name: Intention().priority for name in self.components if name not in governed}
+        for intention in sorted((self.intentions[n] for n in active), key=lambda i: i.priority):
+            on |= dict.fromkeys(intention.components, intention.priority)
+        return on
+
+
+def _install(config: Config, name: str, entry: str | ComponentSettings) -> Installed:
+    settings = ComponentSettings(use=entry) if isinstance(entry, str) else entry
+    try:
+        kind = pkgutil.resolve_name(settings.use)
+    except Exception as error:
+        raise invalid(f"{config.origin}: components.{name}: {error}") from None
+    if not (isinstance(kind, type) and issubclass(kind, Component)):
+        raise invalid(f"{config.origin}: components.{name}: {settings.use} is not a Component")
+    topics = kind.topics if settings.topics is None else settings.topics
+    return Installed(kind, frozenset(topics), settings.patience or kind.patience)
+
+
+@dataclass
+class Bid:
+    proposal: v1.Proposal
+    parts: asyncio.Queue[v1.Proposal]
+    patience: float
+
+    async def rest(self) -> AsyncIterator[str]:
+        """The words that follow an unfinished proposal."""
+        part = self.proposal
+        while part.unfinished:
+            try:
+                part = await asyncio.wait_for(self.parts.get(), self.patience)
+            except TimeoutError:
+                return
+            if part.reply.text:
+                yield part.reply.text
+
+
+class Agenda:
+    """The active intentions of one conversation, and their components."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._repertoire = session.registry.get(Repertoire)
+        self._runners: dict[str, Runner] = {}
+        self._guess_id = ""
+        self._parts: dict[str, asyncio.Queue[v1.Proposal]] = {}
+        self._proposals = session.subscribe("agenda", ["proposal"])
+        self._activate({name for name, i in self._repertoire.intentions.items() if i.active})
+
+    async def initiatives(self) -> AsyncIterator[v1.Proposal]:
+        """Sorts the proposals: bids go to `best_bid`, and those that answer no turn come out."""
+        async for event in self._proposals:
+            if event.source not in self._runners:
+                continue
+            proposal = event.proposal
+            proposal.priority = proposal.priority or self._priorities[event.source]
+            if proposal.HasField("reply"):
+                proposal.reply.source = event.source
+            if not event.source_event_ids:
+                yield proposal
+            elif self._guess_id in event.source_event_ids and event.source in self._parts:
+                if self._parts[event.source].full():
+                    telemetry.queue_drops.add(1, {"queue": "proposals"})
+                else:
+                    self._parts[event.source].put_nowait(proposal)
+
+    async def best_bid(self, turn: v1.Turn) -> Bid | None:
+        """The proposal that outbids the executor, if any. Each component has its own deadline."""
+        installed = self._repertoire.components
+        bidders = [name for name in self._runners if installed[name].kind.bids()]
+        self._parts = {name: asyncio.Queue(MAX_WAITING_PARTS) for name in bidders}
+        parts = self._parts
+        asked = asyncio.get_running_loop().time()
+        self._guess_id = self._session.publish(
+            "gateway", topic=GUESS, turn=turn, turn_id=turn.signal.id
+        ).id
+        best, highest = None, EXECUTOR_PRIORITY
+        for name in sorted(bidders, key=lambda name: -self._priorities[name]):
+            if best and self._priorities[name] <= highest and parts[name].empty():
+                continue  # not worth waiting for
+            try:
+                async with asyncio.timeout_at(asked + installed[name].patience):
+                    proposal = await parts[name].get()
+            except TimeoutError:
+                continue
+            if proposal.HasField("reply") and proposal.priority > highest:
+                best = Bid(proposal, parts[name], installed[name].patience)
+                highest = proposal.priority
+        return best
+
+    def pick(self, proposal: v1.Proposal, turn_id: str) -> None:
+        self._session.publish("gateway", topic=PICKED, proposal=proposal, turn_id=turn_id)
+        if achieved := self.active.intersection(proposal.achieved):
+            intentions = self._repertoire.intentions
+            following = {name for each in achieved for name in intentions[each].then}
+            self._activate(self.active - achieved | following)
+
+    def _activate(self, intentions: set[str]) -> None:
+        self.active = intentions
+        self._priorities = self._repertoire.priorities(intentions)
+        for name in self._runners.keys() - self._priorities.keys():
+            self._runners.pop(name).stop()
+        for name in [name for name in self._priorities if name not in self._runners]:
+            installed = self._repertoire.components[name]
+            try:
+                self._runners[name] = Runner(installed.kind(name, self._session), installed.topics)
+            except Exception as error:
+                telemetry.log_failure(f"component {name}", error)
+        self._session.publish("gateway", intentions=v1.Intentions(names=sorted(intentions)))

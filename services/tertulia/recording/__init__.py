@@ -1,0 +1,1 @@
+"""The record of conversations, and their media."""
