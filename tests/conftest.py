@@ -1,4 +1,5 @@
 import os
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import settings
 
 from tertulia.mesh.config import Config
 from tertulia.mesh.registry import Registry
+from tests.harness import Mesh
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("quick")
@@ -34,3 +36,19 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("CI") and not hasattr(report, "wasxfail"):
         report.outcome = "failed"
     return report
+
+
+@pytest.fixture
+async def start_mesh(tmp_path):
+    """Starts a real gRPC server in this process: `mesh = await start_mesh(limits={...})`."""
+    async with AsyncExitStack() as stack:
+
+        async def start(data=tmp_path / "site", **tables):
+            return await stack.enter_async_context(Mesh(data, **tables))
+
+        yield start
+
+
+@pytest.fixture
+async def mesh(start_mesh):
+    return await start_mesh()

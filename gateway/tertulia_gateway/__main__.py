@@ -1,0 +1,3 @@
+from tertulia_gateway.cli import main
+
+main()

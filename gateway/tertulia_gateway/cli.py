@@ -1,0 +1,46 @@
+"""The `tertulia` command. It imports only the subcommand that is run, so it starts quickly."""
+
+import importlib
+import os
+import sys
+
+COMMANDS = {
+    "demo": "Play a spoken conversation through the gateway",
+    "serve": "Run the mesh",
+    "chat": "Hold a typed conversation",
+    "talk": "Hold a conversation by microphone and loudspeaker",
+    "run": "Play a script as an edge client",
+    "transcribe": "Write down what is said in audio files",
+    "devices": "Pair, list and revoke robots and other clients",
+    "models": "List and download the models",
+}
+
+
+def main() -> None:
+    name, *arguments = sys.argv[1:] or ["--help"]
+    if name in ("-h", "--help"):
+        print("Usage: tertulia COMMAND [--help]\n\nAgents that hear, see, remember and act.\n")
+        print("\n".join(f"  {command:12}{summary}" for command, summary in COMMANDS.items()))
+    elif name == "--version":
+        print(importlib.import_module("importlib.metadata").version("tertulia"))
+    elif name in COMMANDS:
+        _run(name, arguments)
+    else:
+        sys.exit(f"tertulia: there is no command {name!r}; see tertulia --help")
+
+
+def _run(name: str, arguments: list[str]) -> None:
+    import logging
+
+    import tertulia  # noqa: F401  (switches off the telemetry of libraries, before they load)
+    from tertulia_client.rpc import Fault
+
+    os.umask(0o077)  # a site's files hold what people said
+    logging.basicConfig(format="tertulia: %(message)s")
+    try:
+        app = importlib.import_module(f"tertulia_gateway.commands.{name}").app
+        app(arguments, prog_name=f"tertulia {name}")
+    except Fault as fault:
+        sys.exit(f"tertulia: {' '.join(str(fault).split())}")
+    except OSError as error:
+        sys.exit(f"tertulia: {error.filename or name}: {error.strerror or error}")

@@ -1,0 +1,1 @@
+"""The command line, one file a command. Each is imported only when it is run."""

@@ -1,0 +1,154 @@
+"""The numbered messages between a device and its conversation, across one call after another."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from typing import Any
+
+from grpc import StatusCode
+
+from tertulia.mesh import telemetry
+from tertulia_client import v1
+from tertulia_client.rpc import Fault
+from tertulia_gateway.settings import Limits
+
+MAX_WAITING_REQUESTS = 16  # beyond this, gRPC's flow control holds the device back
+MAX_KEPT_RESPONSES = 256  # for a device that is slow, or that comes back after a cut
+BURST_SECONDS = 5
+ACKNOWLEDGE_EVERY = 64  # requests, when no other response carries the acknowledgement
+TOKEN_CHECK_SECONDS = 0.5
+
+
+class Link:
+    def __init__(self, device: str, authorized: Callable[[], bool], limits: Limits) -> None:
+        self.device = device
+        self.failure: Fault | None = None
+        self.finished = False  # the device has nothing more to send, or has stayed away
+        self.wake = asyncio.Event()  # there is something for the actor to look at
+        self._authorized = authorized
+        self._limits = limits
+        self._requests: asyncio.Queue[v1.ConverseRequest] = asyncio.Queue(MAX_WAITING_REQUESTS)
+        self._received: int | None = None
+        self._acknowledged = self._announced = self._sequence = 0
+        self._responses: deque[v1.ConverseResponse] = deque(maxlen=MAX_KEPT_RESPONSES)
+        self._changed = asyncio.Event()
+        self._closed = False
+        self._call: object | None = None
+        self._reader: asyncio.Task[None] | None = None
+        self._giving_up: asyncio.TimerHandle | None = None
+
+    # The actor's side
+
+    def open(self, committed_sequence: int) -> None:
+        self._received = self._acknowledged = self._announced = committed_sequence
+        self._notify()
+
+    def take(self) -> v1.ConverseRequest | None:
+        return None if self._requests.empty() else self._requests.get_nowait()
+
+    def send(self, **kind: Any) -> None:
+        self._sequence += 1
+        self._announced = self._acknowledged
+        self._responses.append(
+            v1.ConverseResponse(
+                sequence=self._sequence, acknowledged_sequence=self._acknowledged, **kind
+            )
+        )
+        self._notify()
+
+    def acknowledge(self, sequence: int) -> None:
+        self._acknowledged = max(self._acknowledged, sequence)
+        if self._acknowledged - self._announced >= ACKNOWLEDGE_EVERY:
+            self.send()
+
+    def fail(self, fault: Fault) -> None:
+        self.failure = self.failure or fault
+        self.wake.set()
+
+    def close(self) -> None:
+        """The call ends once it has sent what is left."""
+        self._closed = True
+        if self._giving_up:
+            self._giving_up.cancel()
+        self._notify()
+
+    # The device's side
+
+    @property
+    def attached(self) -> bool:
+        return self._call is not None
+
+    async def attach(
+        self, requests: AsyncIterator[v1.ConverseRequest], opening: v1.Open, continued: bool
+    ) -> AsyncIterator[v1.ConverseResponse]:
+        """Serves one call, which takes over from any earlier one."""
+        self._detach()
+        self._call = call = object()
+        sent = min(opening.received_sequence, self._sequence) if continued else 0
+        opened = False
+        try:
+            while self._call is call:
+                if not opened and self._received is not None:
+                    opened = True
+                    self._reader = asyncio.create_task(self._read(requests))
+                    start = v1.Opened(received_sequence=self._received, continued=continued)
+                    yield v1.ConverseResponse(opened=start)
+                elif opened and (unsent := self._sequence - sent):
+                    if (lost := unsent - len(self._responses)) > 0:
+                        telemetry.queue_drops.add(lost, {"queue": "responses"})
+                    response = self._responses[-min(unsent, len(self._responses))]
+                    sent = response.sequence
+                    yield response
+                elif self._closed:
+                    if self.failure:
+                        raise self.failure
+                    return
+                else:
+                    await self._changed.wait()
+            raise Fault(StatusCode.ABORTED, "a newer call has taken over this conversation")
+        finally:
+            if self._call is call:
+                self._detach()
+                if not self._closed:
+                    loop = asyncio.get_running_loop()
+                    self._giving_up = loop.call_later(self._limits.resume_seconds, self._finish)
+
+    def _detach(self) -> None:
+        self._call = None
+        for pending in (self._reader, self._giving_up):
+            if pending:
+                pending.cancel()
+        self._notify()
+
+    async def _read(self, requests: AsyncIterator[v1.ConverseRequest]) -> None:
+        rate = self._limits.requests_a_second
+        due = checked = time.monotonic()  # `due`: when the requests so far would fit the rate
+        async for request in requests:
+            now = time.monotonic()
+            due = max(due, now) + 1 / rate
+            if due - now > BURST_SECONDS:
+                limit = f"a conversation takes at most {rate:g} requests a second"
+                return self.fail(Fault(StatusCode.RESOURCE_EXHAUSTED, limit))
+            if now - checked > TOKEN_CHECK_SECONDS or not request.HasField("audio"):
+                checked = now
+                if not self._authorized():
+                    return self.fail(Fault(StatusCode.UNAUTHENTICATED, "the token was revoked"))
+            if not request.sequence:
+                return self.fail(Fault(StatusCode.INVALID_ARGUMENT, "a request needs a sequence"))
+            if request.sequence > (self._received or 0):
+                await self._requests.put(request)
+                self._received = request.sequence
+                self.wake.set()
+        # gRPC ends the requests of a broken call just as it does those of a finished one, and
+        # cancels the call a moment later. Only a call that outlives this wait was finished.
+        await asyncio.sleep(0.02)
+        return self._finish()
+
+    def _finish(self) -> None:
+        self.finished = True
+        self.wake.set()
+
+    def _notify(self) -> None:
+        self._changed.set()
+        self._changed = asyncio.Event()

@@ -1,0 +1,72 @@
+"""From a device's microphone to cues for the actor, and the audio of the open turn."""
+
+import io
+import wave
+
+import numpy as np
+
+from tertulia.mesh.registry import Registry
+from tertulia.speech.hearing import (
+    SAMPLE_RATE,
+    EchoCanceller,
+    Microphone,
+    Samples,
+    VoiceActivity,
+    VoiceModel,
+)
+from tertulia_client import v1
+from tertulia_gateway.conversation.turn_taking import FRAME_MS, Cue, TurnTaking
+
+LEAD_IN_FRAMES = 10  # kept from before speech is detected, so that no first word is lost
+LEAD_OUT_MS = 96
+
+
+class Listener:
+    def __init__(self, registry: Registry, opening: v1.Open) -> None:
+        self.turn_taking = TurnTaking()
+        self.echo = EchoCanceller()
+        self.microphone = Microphone(opening.microphone)
+        self._activity = VoiceActivity(registry.get(VoiceModel))
+        self._push_to_talk = opening.listening == v1.LISTENING_PUSH_TO_TALK
+        self._frames: list[tuple[int, Samples]] = []  # each with its request's sequence
+        self.button_down = False
+
+    def hear(self, frame: Samples, sequence: int, muted: bool) -> Cue | None:
+        frame = self.echo.clean(frame)
+        if muted:
+            frame = np.zeros_like(frame)
+        self._frames.append((sequence, frame))
+        probability = float(self.button_down) if self._push_to_talk else self._activity(frame)
+        cue = self.turn_taking.hear(probability)
+        if not self.turn_taking.open:
+            del self._frames[:-LEAD_IN_FRAMES]
+        return cue
+
+    @property
+    def first_needed_sequence(self) -> int | None:
+        """The request from which the device must send again, should this gateway be lost."""
+        return self._frames[0][0] if self._frames else None
+
+    @property
+    def last_spoken_sequence(self) -> int:
+        return self._frames[-1 - self.turn_taking.silence_ms // FRAME_MS][0]
+
+    def audio(self) -> v1.Audio:
+        """The open turn so far, without most of the silence at its end."""
+        silent = max(0, self.turn_taking.silence_ms - LEAD_OUT_MS) // FRAME_MS
+        samples = np.concatenate([frame for _, frame in self._frames[: len(self._frames) - silent]])
+        pcm = (samples * 32768).clip(-32768, 32767).astype("<i2")
+        return v1.Audio(pcm=pcm.tobytes(), sample_rate=SAMPLE_RATE)
+
+    def end_turn(self) -> None:
+        silent = min(self.turn_taking.silence_ms // FRAME_MS, LEAD_IN_FRAMES)
+        del self._frames[: len(self._frames) - silent]
+        self.turn_taking.reset()
+
+
+def as_wav(audio: v1.Audio) -> bytes:
+    file = io.BytesIO()
+    with wave.open(file, "wb") as writer:
+        writer.setparams((1, 2, audio.sample_rate, 0, "NONE", ""))
+        writer.writeframes(audio.pcm)
+    return file.getvalue()

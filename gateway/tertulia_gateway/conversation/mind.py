@@ -1,0 +1,182 @@
+"""From a turn's words to a reply: planned freely, and committed once."""
+
+import asyncio
+import uuid
+from collections import deque
+from dataclasses import dataclass, field
+
+from grpc import StatusCode
+
+from tertulia.dataflow import lispress
+from tertulia.mesh.agenda import Agenda, Bid
+from tertulia.mesh.bus import Bus
+from tertulia.mesh.session import Session
+from tertulia_client import v1
+from tertulia_client.rpc import Fault
+from tertulia_gateway.conversation.presence import Presence
+from tertulia_gateway.settings import Understanding
+
+CONTEXT_TURNS = 3
+NOT_UNDERSTOOD = "(NotUnderstood)"
+RETRY_SECONDS = (0, 0, 0.2, 0.8)  # before each attempt on a store that was restarted or is away
+
+
+@dataclass
+class Decision:
+    """What the agent will say to a turn: the executor's plan, a component's bid, or an apology."""
+
+    turn: v1.Turn | None
+    reply: v1.Reply
+    plan: v1.PlanResponse = field(default_factory=v1.PlanResponse)
+    bid: Bid | None = None
+    failed: bool = False
+    resumed_turn_id: str = ""  # of a turn that was put off and has now been run
+    exchange: v1.Exchange = field(default_factory=v1.Exchange)
+
+
+def apology(turn: v1.Turn | None, text: str) -> Decision:
+    reply = v1.Reply(text=text, outcome=v1.OUTCOME_ERROR, source="gateway")
+    return Decision(turn, reply, failed=True)
+
+
+class Mind:
+    def __init__(self, session: Session, presence: Presence) -> None:
+        self.agenda = Agenda(session)
+        self._session = session
+        self._presence = presence
+        self._parser = session.registry.get(v1.ParsingService)
+        self._executor = session.registry.get(v1.ExecutionService)
+        self._thresholds = session.registry.config.section("understanding", Understanding)
+        self._context: deque[v1.Exchange] = deque(maxlen=CONTEXT_TURNS)
+
+    async def begin(self) -> int:
+        request = v1.BeginRequest(scenario=self._session.scenario)
+        return (await self._executor.begin(request)).input_sequence
+
+    async def end(self, for_good: bool) -> None:
+        if for_good:
+            self._session.scenario.ruler.end.FromDatetime(self._session.now())
+        await self._executor.end(v1.EndRequest(scenario=self._session.scenario))
+
+    async def decide(self, turn: v1.Turn) -> Decision:
+        """Changes nothing, so it can be abandoned. It fills in the turn's program."""
+        try:
+            await self._understand(turn)
+            if bid := await self.agenda.best_bid(turn):
+                return Decision(turn, bid.proposal.reply, bid=bid)
+            plan = await self._plan(turn)
+            return Decision(turn, plan.reply, plan)
+        except Fault:
+            return apology(turn, "Sorry, part of me is not working, so I can't do that now.")
+
+    async def commit(self, decision: Decision, sequence: int) -> Decision:
+        """Makes it count. The reply that comes back differs if the world has changed since."""
+        try:
+            if not decision.failed:
+                await self._commit(decision, sequence)
+        except Fault:
+            decision = apology(decision.turn, "Sorry, I couldn't save that. Please try again.")
+        turn = decision.turn
+        ran = turn is not None and bool(decision.plan.plan_id) and not decision.bid
+        decision.exchange = v1.Exchange(
+            text=turn.signal.text if turn else "",
+            program=turn.program if turn and ran else "",
+            reply=decision.reply.text,
+        )
+        if decision.bid and decision.resumed_turn_id:
+            resumed = decision.bid.proposal.resume
+            decision.exchange.text, decision.exchange.program = resumed.signal.text, resumed.program
+        self._context.append(decision.exchange)
+        return decision
+
+    async def _understand(self, turn: v1.Turn) -> None:
+        if turn.program:
+            turn.confidence = 1
+            try:
+                turn.program = lispress.write(lispress.read(turn.program))
+            except lispress.LispressError:
+                return  # the executor's reply will say what is wrong with it
+            return
+        parse = await self._parser.parse(
+            v1.ParseRequest(text=turn.signal.text, speaker=turn.speaker.name, context=self._context)
+        )
+        stores = parse.program.startswith("(Yield (Tell ")
+        least = self._thresholds.min_claim_confidence if stores else self._thresholds.min_confidence
+        turn.program = parse.program if parse.confidence >= least else NOT_UNDERSTOOD
+        turn.confidence, turn.emotion = parse.confidence, parse.emotion
+
+    async def _commit(self, decision: Decision, sequence: int) -> None:
+        turn = decision.turn
+        if decision.bid is None:
+            assert turn is not None  # only a component speaks first
+            decision.plan = await self._store(turn, decision.plan, sequence)
+            decision.reply = decision.plan.reply
+            return
+        proposal = decision.bid.proposal
+        if turn is not None:
+            if proposal.consent:
+                await self._presence.answered(turn.speaker, proposal.consent)
+                turn.consent = proposal.consent
+            if proposal.HasField("resume"):
+                await self._resume(decision, proposal.resume, turn)
+            await self._store(turn, v1.PlanResponse(), sequence)
+        self.agenda.pick(proposal, turn.signal.id if turn else "")
+
+    async def _resume(self, decision: Decision, held: v1.Turn, answer: v1.Turn) -> None:
+        """Runs a turn that was put off, as the person who has now answered."""
+        turn = v1.Turn()
+        turn.CopyFrom(held)
+        turn.signal.id = str(uuid.uuid5(uuid.NAMESPACE_OID, held.signal.id))
+        turn.speaker.CopyFrom(answer.speaker)
+        turn.consent = answer.consent
+        decision.plan = await self._store(turn, await self._plan(turn), 0)
+        decision.resumed_turn_id = turn.signal.id
+        opening, decision.reply = decision.reply.text, decision.plan.reply
+        decision.reply.text = f"{opening} {decision.reply.text}".strip()
+
+    async def _plan(self, turn: v1.Turn) -> v1.PlanResponse:
+        request = v1.PlanRequest(conversation_id=self._session.id, turn=turn)
+        try:
+            return await self._executor.plan(request)
+        except Fault as fault:
+            if fault.code is not StatusCode.NOT_FOUND:
+                raise
+        await self.begin()  # the store was restarted
+        return await self._executor.plan(request)
+
+    async def _store(self, turn: v1.Turn, plan: v1.PlanResponse, sequence: int) -> v1.PlanResponse:
+        failure = None
+        for pause in RETRY_SECONDS:
+            try:
+                if failure:
+                    await asyncio.sleep(pause)
+                    await self.begin()
+                    if plan.plan_id and failure.code is not StatusCode.UNAVAILABLE:
+                        plan = await self._plan(turn)
+                request = v1.CommitRequest(
+                    conversation_id=self._session.id,
+                    turn=turn,
+                    plan_id=plan.plan_id,
+                    input_sequence=sequence,
+                )
+                self._publish(turn, await self._executor.commit(request))
+                return plan
+            except Fault as fault:
+                failure = fault
+                if fault.code.name not in ("ABORTED", "NOT_FOUND", "UNAVAILABLE"):
+                    break
+        assert failure is not None
+        raise failure
+
+    def _publish(self, turn: v1.Turn, committed: v1.CommitResponse) -> None:
+        speaker = turn.speaker.person_id
+        self._session.publish(
+            "gateway",
+            id=turn.signal.id,
+            turn=turn,
+            turn_id=turn.signal.id,
+            person_ids=[speaker] if speaker else [],
+        )
+        for event in committed.events:
+            if event.id != turn.signal.id:
+                self._session.registry.get(Bus).publish(event)

@@ -1,0 +1,81 @@
+"""When a turn starts, when it may be answered, and when it is over. Pure, on audio time."""
+
+from collections import deque
+from dataclasses import dataclass
+from enum import Enum, auto
+
+FRAME_MS = 32
+SPEECH = 0.5  # the probability from which a frame counts as speech
+
+
+class Cue(Enum):
+    STARTED = auto()
+    PROGRESSED = auto()  # there is enough new speech for another partial transcript
+    PAUSED = auto()  # time to start guessing
+    RESUMED = auto()  # the guess was too early
+    ENDED = auto()
+
+
+@dataclass(frozen=True)
+class Timing:
+    """All in milliseconds."""
+
+    guess: int = 64  # of silence before work on the turn starts
+    shortest_wait: int = 160  # of silence before answering words that are surely complete
+    end: int = 992  # of silence after which further words are a new turn
+    partial: int = 640  # of speech between partial transcripts
+    longest_turn: int = 29_000
+
+    def wait(self, completeness: float) -> float:
+        """The silence to sit out before answering: short when the words sound finished."""
+        doubt = min(1.0, max(0.0, (0.8 - completeness) / 0.7))
+        return self.shortest_wait + doubt * (self.end - self.shortest_wait)
+
+
+class TurnTaking:
+    def __init__(self, timing: Timing = Timing()) -> None:
+        self.timing = timing
+        self._recent: deque[bool] = deque(maxlen=3)
+        self.reset()
+
+    def reset(self) -> None:
+        self.open = self.paused = False
+        self.silence_ms = self.length_ms = self._since_partial = 0
+        self._wait: float = self.timing.end
+        self._recent.clear()
+
+    def hear(self, probability: float) -> Cue | None:
+        """Takes the next frame. After ENDED, call `reset`."""
+        speech = probability >= SPEECH
+        self._recent.append(speech)
+        speaking = speech and sum(self._recent) >= 2  # one frame alone is a click or a breath
+        if not self.open:
+            self.open = speaking
+            return Cue.STARTED if speaking else None
+        self.length_ms += FRAME_MS
+        self.silence_ms = (
+            0 if speaking or (speech and not self.paused) else self.silence_ms + FRAME_MS
+        )
+        if self.paused and speaking:
+            self.paused, self._wait = False, self.timing.end
+            return Cue.RESUMED
+        if self.length_ms >= self.timing.longest_turn:
+            return Cue.ENDED
+        if self.paused:
+            return Cue.ENDED if self.silence_ms >= self.timing.end and not speech else None
+        if self.silence_ms >= self.timing.guess:
+            self.paused, self._since_partial = True, 0
+            return Cue.PAUSED
+        self._since_partial += FRAME_MS
+        if self._since_partial >= self.timing.partial:
+            self._since_partial = 0
+            return Cue.PROGRESSED
+        return None
+
+    def judge(self, completeness: float) -> None:
+        """Tells it how finished the words before this pause sound."""
+        self._wait = self.timing.wait(completeness)
+
+    @property
+    def may_answer(self) -> bool:
+        return self.paused and self.silence_ms >= self._wait and not any(self._recent)

@@ -1,0 +1,97 @@
+"""Which class implements each service, and whether it runs here or by address."""
+
+import asyncio
+import pkgutil
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from pydantic import RootModel
+
+from tertulia.mesh.agenda import Repertoire
+from tertulia.mesh.registry import Registry
+from tertulia.mesh.services import LocalService
+from tertulia_client import v1
+from tertulia_client.pairing import Pairing
+from tertulia_client.rpc import Remote, invalid
+from tertulia_gateway.access.tokens import Tokens
+
+Protocol = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Service:
+    part: str  # its name in `--only` and in [services]; a part's services share a process
+    implementation: str
+    role: v1.Role = v1.ROLE_ADMIN  # the least that may call it
+
+
+SERVICES: dict[Protocol, Service] = {
+    v1.GatewayService: Service("gateway", "tertulia_gateway.edge:Gateway", v1.ROLE_DEVICE),
+    v1.DeviceService: Service("gateway", "tertulia_gateway.access.service:Devices"),
+    v1.RecognitionService: Service(
+        "recognition", "tertulia.speech.recognition.service:Recognizer", v1.ROLE_COMPONENT
+    ),
+    v1.SynthesisService: Service(
+        "synthesis", "tertulia.speech.synthesis.service:Synthesizer", v1.ROLE_COMPONENT
+    ),
+    v1.ParsingService: Service("parser", "tertulia.parser.service:Parser", v1.ROLE_COMPONENT),
+    v1.ExecutionService: Service("store", "tertulia.dataflow.service:Executor"),
+    v1.KnowledgeService: Service("store", "tertulia.knowledge.service:Knowledge"),
+    v1.PeopleService: Service("store", "tertulia.store.service:Directory"),
+    v1.RecordingService: Service("store", "tertulia.recording.service:Recorder"),
+}
+PARTS = {service.part for service in SERVICES.values()}
+IN_THE_STORE = {"executor", "knowledge", "people", "recorder"}
+
+
+def part_named(name: str) -> str:
+    if name not in PARTS | IN_THE_STORE:
+        raise invalid(f"there is no service called {name!r}; there are {', '.join(sorted(PARTS))}")
+    return "store" if name in IN_THE_STORE else name
+
+
+class Wiring:
+    """Provides every service to the registry. One that is not used is never loaded."""
+
+    def __init__(self, registry: Registry) -> None:
+        config = registry.config
+        if Path(config.origin).is_file():  # a site's own components and domains lie beside it
+            sys.path.append(str(Path(config.origin).resolve().parent))
+        elsewhere = config.section("services", RootModel[dict[str, str]]).root
+        self.elsewhere = {part_named(n): _pairing(registry, at) for n, at in elsewhere.items()}
+        self._remotes = {part: Remote(pairing) for part, pairing in self.elsewhere.items()}
+        self.local: dict[Protocol, LocalService[Any]] = {}
+        for protocol, service in SERVICES.items():
+            if service.part in self._remotes:
+                proxy = self._remotes[service.part].service(protocol)
+            else:
+                local = LocalService(protocol, partial(_build, service, registry))
+                self.local[protocol], proxy = local, local.proxy
+            registry.provide(protocol, partial(lambda proxy, _: proxy, proxy))
+        registry.provide(Repertoire, lambda _: Repertoire(config))
+
+    async def ready(self, *protocols: Protocol) -> None:
+        """Loads those that run here, side by side."""
+        await asyncio.gather(*(self.local[p].ready() for p in protocols if p in self.local))
+
+    async def close(self) -> None:
+        for remote in self._remotes.values():
+            await remote.close()
+
+
+def _build(service: Service, registry: Registry) -> Any:
+    return registry.get(pkgutil.resolve_name(service.implementation))
+
+
+def _pairing(registry: Registry, place: str) -> Pairing:
+    """A pairing file, or the address of a server that has this site's admin token."""
+    if not place.endswith(".json"):
+        return Pairing(place, registry.get(Tokens).admin)
+    try:
+        return Pairing.load(Path(registry.config.origin).parent / place)
+    except (OSError, ValueError) as error:
+        raise invalid(f"{registry.config.origin}: services: {error}") from None

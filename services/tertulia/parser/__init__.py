@@ -1,0 +1,1 @@
+"""From what was said, in its context, to a program."""

@@ -1,0 +1,69 @@
+"""The whole product for tests: over real gRPC in this process, and on the command line."""
+
+import json
+import subprocess
+import sys
+from contextlib import AsyncExitStack
+
+from tertulia_client import v1
+from tertulia_client.conversation import Conversation
+from tertulia_client.rpc import Remote
+from tertulia_gateway.server import Server
+from tertulia_gateway.settings import load_config
+
+TERTULIA = [sys.executable, "-m", "tertulia_gateway"]
+
+
+class Mesh:
+    """A server on a free loopback port. Keywords are tables of its configuration."""
+
+    def __init__(self, data, listen="127.0.0.1:0", **tables):
+        self.data = data
+        config = load_config(data)
+        for name, table in tables.items():
+            config.tables.setdefault(name, {}).update(table)
+        self.server = Server(config, listen)
+        self.registry = self.server.registry
+        self._stack = AsyncExitStack()
+
+    async def __aenter__(self):
+        await self._stack.enter_async_context(self.server)
+        self.remote = await self._stack.enter_async_context(Remote(self.server.pairing))
+        return self
+
+    async def __aexit__(self, *error):
+        await self.stop()
+
+    async def stop(self):
+        await self._stack.aclose()
+
+    def service(self, protocol):
+        return self.remote.service(protocol)
+
+    def conversation(self, speaker="Ann", **options):
+        """Typed, with a speaker who agreed beforehand, unless the options say otherwise."""
+        options = {"output": v1.OUTPUT_TEXT, "consent_given": True, **options}
+        return Conversation(self.remote, speaker, **options)
+
+    async def events(self, conversation_id):
+        request = v1.ReadEventsRequest(conversation_id=conversation_id)
+        return [each.event async for each in self.service(v1.RecordingService).read_events(request)]
+
+
+def tertulia(*arguments, input=None):
+    """Runs the command, and gives the finished process."""
+    command = [*TERTULIA, *map(str, arguments)]
+    return subprocess.run(command, input=input, capture_output=True, text=True, timeout=240)
+
+
+def rows(*arguments, input=None):
+    """Runs a command that must succeed with --json, and gives its rows."""
+    done = tertulia(*arguments, "--json", input=input)
+    assert done.returncode == 0, done.stderr
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def files_holding(folder, words):
+    """The files below a folder in whose bytes these words occur, in any letter case."""
+    needle = words.lower().encode()
+    return [p for p in folder.rglob("*") if p.is_file() and needle in p.read_bytes().lower()]
