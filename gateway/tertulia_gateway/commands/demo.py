@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from tertulia.speech.synthesis.service import Synthesizer
 
 from tertulia.mesh.config import Config
 from tertulia.mesh.registry import Registry
+from tertulia.speech.synthesis.service import Synthesizer
 from tertulia_client import v1
 from tertulia_client.rpc import Remote
 from tertulia_gateway.commands.site import new_app, printable
