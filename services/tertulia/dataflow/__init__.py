@@ -1,1 +1,100 @@
-"""Dialogue as dataflow: each turn is a Lispress program that extends a graph."""
+"""Dialogue as dataflow: each turn is a Lispress program that extends a graph.
+
+These are the names that a domain is written with. See docs/domains.md.
+"""
+
+from tertulia.dataflow.constraints import (
+    And,
+    Anything,
+    Compare,
+    Constraint,
+    Field,
+    Not,
+    Or,
+    both,
+    conjuncts,
+    merge,
+    resembles,
+)
+from tertulia.dataflow.context import Context
+from tertulia.dataflow.graph import Node
+from tertulia.dataflow.library import (
+    Source,
+    at_start,
+    constants,
+    conversion,
+    every_turn,
+    example,
+    function,
+    getter,
+    merger,
+    phrase,
+    phrase_resolver,
+    record,
+    reply,
+    resolver,
+)
+from tertulia.dataflow.named import Someone, Somewhere
+from tertulia.dataflow.problems import (
+    Choice,
+    FollowUp,
+    NoMatch,
+    Problem,
+    Puzzled,
+    Question,
+    Refusal,
+    Stale,
+    Unavailable,
+    Unconfirmed,
+    Unsupported,
+)
+from tertulia.dataflow.types import name_type
+from tertulia.dataflow.wording import Wordings, counted, listed, ordinal
+
+__all__ = [
+    "And",
+    "Anything",
+    "Choice",
+    "Compare",
+    "Constraint",
+    "Context",
+    "Field",
+    "FollowUp",
+    "NoMatch",
+    "Node",
+    "Not",
+    "Or",
+    "Problem",
+    "Puzzled",
+    "Question",
+    "Refusal",
+    "Someone",
+    "Somewhere",
+    "Source",
+    "Stale",
+    "Unavailable",
+    "Unconfirmed",
+    "Unsupported",
+    "Wordings",
+    "at_start",
+    "both",
+    "conjuncts",
+    "constants",
+    "conversion",
+    "counted",
+    "every_turn",
+    "example",
+    "function",
+    "getter",
+    "listed",
+    "merge",
+    "merger",
+    "name_type",
+    "ordinal",
+    "phrase",
+    "phrase_resolver",
+    "record",
+    "reply",
+    "resembles",
+    "resolver",
+]

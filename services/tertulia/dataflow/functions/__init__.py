@@ -1,0 +1,1 @@
+"""The functions of the language itself, which belong to no domain."""

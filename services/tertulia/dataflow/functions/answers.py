@@ -1,0 +1,160 @@
+"""Yes, no and "the second one": the answers to what the agent asked this speaker last."""
+
+from collections.abc import Sequence
+from typing import Any, NewType, TypeVar
+
+from tertulia.dataflow.constraints import Anything, Constraint, resembles
+from tertulia.dataflow.context import Context
+from tertulia.dataflow.functions.basics import LAST
+from tertulia.dataflow.functions.revision import Event, revise
+from tertulia.dataflow.graph import Intension, Node, constant, rebuild
+from tertulia.dataflow.library import function
+from tertulia.dataflow.problems import Choice, Puzzled, Unavailable, Unconfirmed
+from tertulia.dataflow.types import inner
+from tertulia.dataflow.wording import counted, listed
+
+T = TypeVar("T")
+Recipient = NewType("Recipient", object)
+
+NOTHING_PENDING = [
+    "There's nothing waiting for a yes. What would you like me to do?",
+    "I don't have anything to confirm right now. What can I do for you?",
+]
+MOST_REPEATED = 3
+
+
+@function
+def ConfirmAndReturnAction(context: Context) -> Intension[T]:
+    pending = context.question()
+    if pending.follow_up:
+        return Intension(constant(pending.follow_up.yes(context)))
+    if pending.request and isinstance(pending.request.problem, Unavailable):
+        return Intension(rebuild(pending.request, {}))
+    request, options = _open_options(context)
+    suggested = isinstance(request.problem, Choice) and request.problem.suggests_first
+    return Intension(_pick(context, request, options[:1] if suggested else options))
+
+
+@function
+def DoNotConfirm(context: Context) -> object:
+    pending = context.question()
+    if pending.follow_up:
+        return pending.follow_up.no(context)
+    if pending.request:
+        context.tell(["Okay, I won't do anything for now.", "All right, I'll leave it."])
+    else:
+        context.tell(["Okay.", "Okay. Let me know what else I can do."])
+    return None
+
+
+@function("Choose", "ChooseCreateEvent", "ChooseUpdateEvent")
+def choose(context: Context, index: int, intension: Intension[T]) -> Intension[T]:
+    request, options = _open_options(context)
+    if index != LAST and not 1 <= index <= len(options):
+        raise Puzzled(f"I only offered {counted(len(options), 'option')}. Which would you like?")
+    return Intension(_pick(context, request, [options[index if index == LAST else index - 1]]))
+
+
+@function("ChooseCreateEventFromConstraint", "ChooseUpdateEventFromConstraint")
+def choose_event(
+    context: Context, constraint: Constraint[Event], intension: Intension[T]
+) -> Intension[T]:
+    return Intension(_pick_by_description(context, constraint))
+
+
+@function
+def ChoosePersonFromConstraint(
+    context: Context, constraint: Constraint[Recipient], intension: Intension[T]
+) -> Intension[T]:
+    return Intension(_pick_by_description(context, constraint))
+
+
+@function(
+    "ConfirmCreateAndReturnAction",
+    "ConfirmUpdateAndReturnActionIntension",
+    "ConfirmDeleteAndReturnAction",
+)
+def confirm_restated(context: Context, constraint: Constraint[Event]) -> Intension[T]:
+    """A yes to deleting is no yes to creating, whatever else it describes."""
+    request, _ = _open_options(context)
+    action = context.node.function.removeprefix("Confirm").partition("And")[0]
+    if not request.resolved.function.startswith(action):
+        raise Puzzled("That's not what I asked about. Shall I go ahead with what I proposed?")
+    return Intension(_pick_by_description(context, constraint))
+
+
+@function
+def item(t: T) -> Event:
+    """The event that an action wrote."""
+    if getattr(t, "item", None) is None:
+        raise Puzzled("I'm not sure which event you mean. Can you describe it?")
+    return Event(t.item)  # type: ignore[attr-defined]
+
+
+def answer(context: Context, value: object, words: str) -> object:
+    """Gives a bare phrase to the open question: to its follow-up, or as one of its options."""
+    pending = context.question()
+    if pending.follow_up:
+        return pending.follow_up.answer(context, value)
+    if not (pending.request and isinstance(pending.request.problem, Choice)):
+        raise Puzzled("I'm not sure what you mean by that. Can you say it in a whole sentence?")
+    request, options = _open_options(context)
+    named = [option for option in options if resembles(context.say(option), words)]
+    if not named:
+        raise Puzzled(_which(context, options))
+    return context.run(_pick(context, request, named))
+
+
+def _open_options(context: Context) -> tuple[Node, Sequence[Any]]:
+    request = context.question().request
+    match request and request.problem:
+        case Unconfirmed(proposal=proposal) if request:
+            return request, [proposal]
+        case Choice(options=options) if request:
+            return request, options
+    raise Puzzled(NOTHING_PENDING)
+
+
+def _pick_by_description(context: Context, constraint: Constraint[Any]) -> Node:
+    request, options = _open_options(context)
+    described = context.node.args["constraint"]
+    if _is_about(request, described):
+        fitting = [each for each in options if constraint.allows(getattr(each, "item", each))]
+        if fitting:
+            either = isinstance(constraint, Anything) and _confirms(request)
+            return _pick(context, request, fitting[:1] if either else fitting)
+    # What was described was not on offer, so it is a new wish, and gets a proposal of its own.
+    return revise(context, request, Anything(), described)
+
+
+def _is_about(request: Node, described: Node) -> bool:
+    """Whether the options are people or not, as the description is."""
+    origin = request.origin
+    offered = inner(origin.type) if origin.function == "refer" else origin.type
+    return (offered.name == "Recipient") == (inner(described.type).name == "Recipient")
+
+
+def _confirms(request: Node) -> bool:
+    return not isinstance(request.problem, Choice) or request.problem.confirms
+
+
+def _pick(context: Context, request: Node, options: Sequence[Any]) -> Node:
+    """The request again, with the one option as the answer to its question."""
+    if len(options) > 1:
+        raise Puzzled(_which(context, options))
+    option, origin = options[0], request.origin
+    if _confirms(request):
+        context.confirmed.append(option)
+    if isinstance(request.problem, Unconfirmed):
+        return rebuild(request, {})
+    if origin.function == "refer":
+        option = Intension(constant(option, inner(origin.type)))
+    # The arguments stay, so that a later revision can still change the search.
+    picked = Node(origin.function, origin.type, dict(origin.args), done=True, value=option)
+    return rebuild(request, {origin: picked})
+
+
+def _which(context: Context, options: Sequence[Any]) -> str:
+    if len(options) > MOST_REPEATED:
+        return "Which one would you like?"
+    return f"Which one: {listed(map(context.say, options), 'or')}?"

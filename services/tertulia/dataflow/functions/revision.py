@@ -1,0 +1,136 @@
+"""Revision: an edited copy of an earlier computation, which stays as it was."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any, NewType, TypeVar
+
+from tertulia.dataflow.constraints import Anything, Constraint, Field, Not, conjuncts, merge
+from tertulia.dataflow.context import Context
+from tertulia.dataflow.functions.basics import Path
+from tertulia.dataflow.functions.reference import Role, requests
+from tertulia.dataflow.graph import Intension, Node, constant, descend, rebuild
+from tertulia.dataflow.library import function
+from tertulia.dataflow.lispress import Type
+from tertulia.dataflow.problems import Puzzled
+from tertulia.dataflow.types import DYNAMIC, fits, inner
+
+T = TypeVar("T")
+U = TypeVar("U")
+# SMCalFlow names a few of its general functions after events, which are the calendar's.
+Event = NewType("Event", object)
+
+# How many requests back a revision looks, when the last one has nothing of the kind to change.
+LOOK_BACK = 4
+UPDATE: Constraint[Any] = Role(Path("update"))
+
+
+@function
+def UpdateEventIntensionConstraint() -> Constraint[Intension[Constraint[Event]]]:
+    return UPDATE
+
+
+@function
+def QueryEventIntensionConstraint() -> Constraint[Intension[Constraint[Event]]]:
+    return Not(UPDATE)
+
+
+@function
+def ReviseConstraint(
+    context: Context,
+    root_location: Intension[T],
+    old_location: Constraint[Intension[Constraint[U]]],
+    new: Constraint[U],
+) -> Intension[T]:
+    return Intension(revise(context, root_location.node, old_location, context.node.args["new"]))
+
+
+@function
+def NewClobber(
+    context: Context,
+    intension: Intension[T],
+    slot_constraint: Constraint[Intension[U]],
+    value: Intension[U],
+) -> Intension[T]:
+    kind = inner(inner(context.node.args["slotConstraint"].type))
+    new = value.node
+    for root in _roots(context, intension.node):
+        if slot := next(_slots(root, kind, slot_constraint), None):
+            if slot.done and _only_time(new.value):  # "how about three?" keeps the day
+                new = Node("revised", slot.type, {"old": slot, "new": new})
+            return Intension(rebuild(root, {slot: new}))
+        if filled := _fill_optional(context, root, new):
+            return Intension(filled)
+    raise Puzzled("I'm not sure what you'd like to change. Can you say the whole request?")
+
+
+@function
+def revised(context: Context, old: Constraint[T], new: Constraint[T]) -> Constraint[T]:
+    """The node that a revision puts in the place of the old constraint."""
+    for rule in context.library.rules("merger", inner(context.node.type)):
+        merged: Constraint[T] = rule(context, old, new)
+        return merged
+    return merge(old, new)
+
+
+def revise(context: Context, request: Node, location: Constraint[Any], new: Node) -> Node:
+    """The request with `new` merged into its constraint of the same type."""
+    for root in _roots(context, request):
+        slots = chain(_slots(root, new.type, location), _slots(root, new.type, Anything()))
+        if slot := next(slots, None):
+            fields = {part.name for part in conjuncts(new.value) if isinstance(part, Field)}
+            old = rebuild(slot, dict(_answered(slot, fields)))
+            merged = Node("revised", slot.type, {"new": new, "old": old})
+            return rebuild(root, {slot: merged})
+    raise Puzzled("I'm not sure what you'd like to change. Can you say the whole request?")
+
+
+def _roots(context: Context, request: Node) -> Iterator[Node]:
+    yield request
+    yield from (root for root in islice(requests(context), LOOK_BACK) if root is not request)
+
+
+def _slots(root: Node, kind: Type, constraint: Constraint[Any]) -> Iterator[Node]:
+    """Those that the failure came from, if the request failed, and then the nearest."""
+    found = [
+        node
+        for node, roles in descend(root)
+        if node.type != DYNAMIC
+        and fits(node.type, kind)
+        and constraint.allows(Intension(node, roles))
+    ]
+    if root.problem and len(found) > 1:
+        beneath = {node for node, _ in descend(root.origin)}
+        found.sort(key=lambda node: (not node.problem, node not in beneath))
+    return iter(found)
+
+
+def _answered(node: Node, fields: set[str]) -> Iterator[tuple[Node, Node]]:
+    """Drops the condition that failed, unless the revision is about another field."""
+    if not node.problem:
+        return
+    lifted = node.function.endswith("_?")
+    if lifted and fields and node.function[:-2].partition(".")[2] not in fields:
+        return
+    failed = next((arg for arg in node.args.values() if arg.problem), None)
+    narrows = failed is not None and (lifted or failed.type == node.type)
+    if failed and narrows and (not lifted or failed.function in ("&", "revised")):
+        yield from _answered(failed, set() if lifted else fields)
+    else:
+        kept = next((a for a in node.args.values() if a.type == node.type and not a.problem), None)
+        yield node, rebuild(kept, {}) if kept else constant(Anything(), node.type)
+
+
+def _only_time(value: object) -> bool:
+    return isinstance(value, Field) and value.name == "time"
+
+
+def _fill_optional(context: Context, root: Node, new: Node) -> Node | None:
+    """The request with `new` as an argument that was left out, such as a comment."""
+    for node, _ in descend(root):
+        called = context.library.functions.get(node.function)
+        for name, parameter in called.parameters.items() if called else ():
+            if name not in node.args and parameter.type == new.type:
+                args = {role: rebuild(arg, {}) for role, arg in node.args.items()}
+                filled = Node(node.function, node.type, {**args, name: new})
+                return rebuild(root, {node: filled})
+    return None

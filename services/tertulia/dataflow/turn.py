@@ -1,0 +1,57 @@
+"""Runs one turn's program and composes its reply."""
+
+from tertulia.dataflow import replies
+from tertulia.dataflow.checking import check
+from tertulia.dataflow.context import Context
+from tertulia.dataflow.graph import Node
+from tertulia.dataflow.history import Pending
+from tertulia.dataflow.lispress import LispressError, read
+from tertulia.dataflow.problems import Problem, Puzzled, Question
+from tertulia.dataflow.wording import alternatives
+from tertulia_client import v1
+
+
+def run_turn(context: Context) -> None:
+    """Fills in the context's exchange and reply. It raises only for a fault in a function."""
+    exchange, reply = context.exchange, context.reply
+    try:
+        exchange.root = root = check(read(context.turn.program), context.library)
+    except LispressError as error:
+        context.tell(f"I can't run that: {error}.")
+        reply.outcome = v1.OUTCOME_UNSUPPORTED
+    else:
+        try:
+            context.evaluate(root)
+            if not context.sentences:  # a program without Yield
+                context.tell(replies.describe(context, root) or "Okay.")
+            reply.outcome = v1.OUTCOME_DONE
+        except Problem as problem:
+            root.problem = problem
+            _fail(context, root, problem)
+            reply.outcome = problem.outcome
+    for node in context.untold:  # whatever else happened, the speaker hears of a write
+        if node.done:
+            context.sentences.insert(0, alternatives(replies.describe(context, node) or "Done."))
+    exchange.reply = reply.text = " ".join(options[0] for options in context.sentences)
+
+
+def _fail(context: Context, root: Node, problem: Problem) -> None:
+    try:
+        context.tell(replies.explain(context, root.origin))
+    except Problem as unspeakable:
+        context.tell(unspeakable.wordings)
+    if isinstance(problem, Puzzled):
+        context.keep_question()
+    elif problem.outcome == v1.OUTCOME_QUESTION:
+        request = _failed_request(root)
+        context.exchange.requests.append(request)
+        follow_up = problem.follow_up if isinstance(problem, Question) else None
+        context.exchange.pending = Pending(request, follow_up)
+
+
+def _failed_request(node: Node) -> Node:
+    if node.function in ("do", "Yield"):
+        for arg in node.args.values():
+            if arg.problem:
+                return _failed_request(arg)
+    return node

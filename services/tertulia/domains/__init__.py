@@ -1,0 +1,1 @@
+"""What the agent can do: each domain is a module of typed dataflow functions."""

@@ -1,0 +1,115 @@
+"""Turns that compute nothing: fences, pleasantries and the cues of a conversation."""
+
+from tertulia.dataflow import Context, Puzzled, Refusal, function
+from tertulia.store.people import name_key
+
+# Each marks a kind of request that is out of scope.
+FENCES = {
+    "FenceAggregation": "I can't add up or compare events like that.",
+    "FenceAttendee": "I can't do that with attendees. Try giving me their names.",
+    "FenceConditional": "I can't act on a condition. Ask me to check first.",
+    "FenceConferenceRoom": "I can't look up or book conference rooms.",
+    "FenceDateTime": "I can't work out that date or time. Try saying it another way.",
+    "FenceGibberish": "Sorry, I didn't understand that.",
+    "FenceMultiAction": "I can only handle one of those at a time. Let's take them one by one.",
+    "FenceNavigation": "I can't give directions or travel times.",
+    "FenceOther": "Sorry, I can't help with that.",
+    "FencePeopleQa": "I can't look that up about people.",
+    "FencePlaces": "I can't answer that about places.",
+    "FenceRecurring": "I can't set up or change repeating events. I can do one event at a time.",
+    "FenceReminder": "I can't set reminders, but I can put an event on your calendar.",
+    "FenceScope": "Sorry, that's beyond me. I can help with your calendar, weather and places.",
+    "FenceSpecify": "I need more to go on. Tell me what you'd like me to do.",
+    "FenceSwitchTabs": "I can't open or switch screens.",
+    "FenceTeams": "I can't do that with teams.",
+    "FenceTriviaQa": "I don't know general facts, only what people here have told me.",
+    "FenceWeather": "I can't answer that about the weather.",
+}
+PLEASANTRIES = {
+    "PleasantryAnythingElseCombined": [
+        "Let me know if there's anything else I can help with.",
+        "You're welcome. Let me know if you need anything else.",
+        "Okay. I'm here if you need me.",
+    ],
+    "GenericPleasantry": ["I'm here to help.", "Hello. What can I do for you?", "Glad to help."],
+    "PleasantryCalendar": ["I can find, add, move and cancel events. What would you like to do?"],
+    "WeatherPleasantry": ["I can look up the weather. Just tell me where and when."],
+    "CancelScreen": ["Okay, I've dropped that."],
+    "SmallTalk": ["I see.", "Okay."],
+    "Goodbye": ["Goodbye."],
+    "Stop": ["Okay."],
+}
+# After these, whatever the agent asked is still open.
+PAUSES = {
+    "UserPauseResponse": ["Sure, take your time.", "Okay, let me know when you're ready."],
+    "AgentStillHere": ["I'm still here."],
+}
+ABOUT = {
+    "identity": "I'm Tertulia, an assistant that listens, remembers and helps you plan.",
+    "abilities": "I can remember what you tell me, keep your calendar, and look up people, "
+    "places and the weather.",
+    "maker": "I'm Tertulia, an open source project. I run on a computer of whoever set me up.",
+    "privacy": "I remember you only if you agree. What you tell me may then be shared with other "
+    "people I know here, but never with strangers.",
+    "wellbeing": "I'm fine, thank you.",
+}
+
+
+@function(*FENCES)
+def fence(context: Context) -> None:
+    raise Refusal(FENCES[context.node.function])
+
+
+@function(*PLEASANTRIES)
+def pleasantry(context: Context) -> None:
+    context.tell(PLEASANTRIES[context.node.function])
+
+
+@function(*PAUSES)
+def pause(context: Context) -> None:
+    context.keep_question()
+    context.tell(PAUSES[context.node.function])
+
+
+@function
+def RepeatAgent(context: Context) -> None:
+    last = context.history.last
+    if not last or not last.reply:
+        raise Puzzled("I have nothing to repeat. What can I do for you?")
+    context.keep_question()
+    context.draws_on(last)
+    context.tell(last.reply)
+
+
+@function
+def NotUnderstood() -> None:
+    raise Puzzled("Sorry, I didn't catch that. Could you say it another way?")
+
+
+@function
+def Greet(context: Context) -> None:
+    context.tell(f"Hello, {context.speaker.name}." if context.speaker.name else "Hello.")
+
+
+@function
+def Introduce(context: Context, name: str) -> None:
+    known = context.person_id and name_key(name) == name_key(context.speaker.name)
+    context.tell(f"Hello, {name}." if known else f"Nice to meet you, {name}.")
+
+
+@function
+def WhoAmI(context: Context) -> None:
+    name = context.speaker.name
+    if context.person_id:
+        context.tell(f"You're {name}.")
+    else:
+        context.tell(
+            f"I think you're {name}, but I can't be sure." if name else "I don't know you."
+        )
+
+
+@function
+def AboutAgent(context: Context, topic: str) -> None:
+    if topic not in ABOUT:
+        raise Refusal("I can't tell you that about myself.")
+    context.tell(ABOUT[topic])
