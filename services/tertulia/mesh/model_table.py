@@ -36,9 +36,6 @@ MODELS = {
         "6.3",
         "MIT",
         {
-            "silero_vad/data/silero_vad_16k_op15.onnx": (
-                "59892301a48e373121ff29ef512598b4e5ff7ebba1a461e05d490fb3c21b354b"
-            ),
             "silero_vad/data/silero_vad_16k_sequence.onnx": (
                 "b8918bcf4e9e13870dd43a6eda22ab4faaa0afcb22b9c7cd6bc85900d30cffca"
             ),

@@ -1,5 +1,7 @@
 """Tells speech from silence and noise, a frame at a time."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from tertulia.mesh.inference import session
@@ -27,26 +29,34 @@ class VoiceActivity:
 
     def __init__(self, model: VoiceModel) -> None:
         self._session = model.session
-        self._window = np.zeros((1, _CONTEXT + FRAME), np.float32)
+        self._context = np.zeros(_CONTEXT, np.float32)
         self._hidden = self._cell = np.zeros((1, 1, 128), np.float32)
         self._loudest = 0.0
         self._silent_frames = 0
 
     def __call__(self, frame: Samples) -> float:
-        power = float(frame @ frame)
-        self._loudest *= _FORGETTING
-        self._silent_frames = 0 if power else self._silent_frames + 1
-        if self._silent_frames > _SETTLED:
-            return 0.0
-        probability = self._silero(frame)
-        if probability > 0.5:
-            self._loudest = max(self._loudest, power)
-        # Silero stays high for a frame or two after the voice has faded, and a reply would wait.
-        return probability if power > self._loudest * _FADED else 0.0
+        return self.many([frame])[0]
 
-    def _silero(self, frame: Samples) -> float:
-        self._window[0, :_CONTEXT] = self._window[0, -_CONTEXT:]
-        self._window[0, _CONTEXT:] = frame
-        inputs = {"input": self._window, "h": self._hidden, "c": self._cell}
-        probability, self._hidden, self._cell = self._session.run(None, inputs)
-        return float(probability[0])
+    def many(self, frames: Iterable[Samples]) -> list[float]:
+        """The same as a call on each, but faster."""
+        powers, windows = [], {}
+        for index, frame in enumerate(frames):
+            powers.append(float(frame @ frame))
+            self._silent_frames = 0 if powers[-1] else self._silent_frames + 1
+            if self._silent_frames <= _SETTLED:
+                windows[index] = np.concatenate([self._context, frame])
+                self._context = windows[index][-_CONTEXT:]
+        found = dict(zip(windows, self._silero(list(windows.values())), strict=True))
+        return [self._unless_faded(found.get(i, 0.0), power) for i, power in enumerate(powers)]
+
+    def _silero(self, windows: list[Samples]) -> list[float]:
+        if not windows:
+            return []
+        inputs = {"input": np.array(windows), "h": self._hidden, "c": self._cell}
+        probabilities, self._hidden, self._cell = self._session.run(None, inputs)
+        return list(probabilities.tolist())
+
+    def _unless_faded(self, probability: float, power: float) -> float:
+        """Silero stays high for a frame or two after a voice has faded, and a reply would wait."""
+        self._loudest = max(self._loudest * _FORGETTING, power if probability > 0.5 else 0)
+        return probability if power > self._loudest * _FADED else 0.0

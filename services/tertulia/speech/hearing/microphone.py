@@ -35,7 +35,7 @@ class Microphone:
         data = self._split_sample + data
         count = len(data) // self._instant.itemsize
         self._split_sample = data[count * self._instant.itemsize :]
-        samples = np.frombuffer(data, self._instant, count) / np.float32(self._full_scale)
+        samples = np.frombuffer(data, self._instant, count).astype(np.float32) / self._full_scale
         # One NaN would stay in the state of the voice detector for good.
         samples[np.isnan(samples)] = 0
         self._resampler.write(np.einsum("ij->i", samples.clip(-1, 1)) / self._channels)

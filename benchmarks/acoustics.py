@@ -1,0 +1,39 @@
+"""Simulated rooms and noise at 16 kHz, for benchmarks and tests."""
+
+import numpy as np
+
+from tertulia.speech.hearing import FRAME, SAMPLE_RATE, Samples
+
+
+def silence(seconds: float) -> Samples:
+    return np.zeros(round(seconds * SAMPLE_RATE), np.float32)
+
+
+def in_room(sound: Samples, seconds: float, random: np.random.Generator) -> Samples:
+    """With reverberation that takes `seconds` to fall by 60 dB, as strong as the direct sound."""
+    if not seconds:
+        return sound
+    length = round(seconds * SAMPLE_RATE)
+    response = random.normal(size=length) * 10 ** (-3 * np.arange(length) / length)
+    response[:40] = 0
+    response[0] = np.linalg.norm(response)
+    size = 1 << (len(sound) + length).bit_length()
+    heard = np.fft.irfft(np.fft.rfft(sound, size) * np.fft.rfft(response, size))
+    return (heard[: len(sound) + length] / np.linalg.norm(response)).astype(np.float32)
+
+
+def fan(samples: int, random: np.random.Generator) -> Samples:
+    """A rush of air that falls with frequency, over a motor's hum. Its RMS is 1."""
+    hertz = np.fft.rfftfreq(samples, 1 / SAMPLE_RATE)
+    air = np.fft.irfft(np.fft.rfft(random.normal(size=samples)) / np.sqrt(hertz + 100), samples)
+    noise = air / air.std() + 0.5 * np.sin(2 * np.pi * 120 / SAMPLE_RATE * np.arange(samples))
+    return (noise / noise.std()).astype(np.float32)
+
+
+def mix(seconds: float, *parts: tuple[float, Samples]) -> Samples:
+    """Adds up sounds, each from its own start in seconds, and cuts the sum to whole frames."""
+    total = silence(seconds)
+    for start, sound in parts:
+        room = total[round(start * SAMPLE_RATE) :][: len(sound)]
+        room += sound[: len(room)]
+    return total[: len(total) // FRAME * FRAME].clip(-1, 1)
