@@ -1,31 +1,44 @@
 """Recordings and photos as users have them, made ready to send."""
 
 import io
+from collections.abc import Iterator
 from pathlib import Path
 
 from tertulia_client import v1
-from tertulia_client.recordings import MICROPHONE
+from tertulia_client.recordings import BYTES_A_SECOND, MICROPHONE
 from tertulia_client.rpc import invalid
 
 MAX_AUDIO_SECONDS = 600
 LONGEST_SIDE = 1920
 
 
-def read_audio(path: Path) -> v1.Audio:
-    """WAV, FLAC, MP3 or Ogg at any rate, as one channel at 16 kHz."""
+def audio_blocks(path: Path) -> Iterator[v1.Audio]:
+    """WAV, FLAC, MP3 or Ogg at any rate, as one channel at 16 kHz, ten seconds at a time."""
+    import numpy as np
     import soundfile
     import soxr
 
     try:
         with path.open("rb") as file, soundfile.SoundFile(file) as sound:
-            if sound.frames > MAX_AUDIO_SECONDS * sound.samplerate:
-                raise invalid(f"{path}: a recording lasts at most {MAX_AUDIO_SECONDS} s")
-            samples = sound.read(dtype="float32", always_2d=True).mean(axis=1)
+            resampler = soxr.ResampleStream(sound.samplerate, MICROPHONE.sample_rate, 1)
+            last, size = False, 10 * min(sound.samplerate, 192_000)
+            while not last:
+                block = np.nan_to_num(sound.read(size, "float32", always_2d=True)).clip(-1, 1)
+                last = len(block) < size
+                samples = resampler.resample_chunk(block.mean(axis=1), last)
+                pcm = (samples * 32768).clip(-32768, 32767).astype("<i2")
+                yield v1.Audio(pcm=pcm.tobytes(), sample_rate=MICROPHONE.sample_rate)
     except soundfile.LibsndfileError as error:
         raise invalid(f"{path}: cannot be read as audio: {error.error_string}") from None
-    samples = soxr.resample(samples, sound.samplerate, MICROPHONE.sample_rate)
-    pcm = (samples * 32768).clip(-32768, 32767).astype("<i2")
-    return v1.Audio(pcm=pcm.tobytes(), sample_rate=MICROPHONE.sample_rate)
+
+
+def read_audio(path: Path) -> v1.Audio:
+    pcm = bytearray()
+    for block in audio_blocks(path):
+        pcm += block.pcm
+        if len(pcm) > MAX_AUDIO_SECONDS * BYTES_A_SECOND:
+            raise invalid(f"{path}: a recording lasts at most {MAX_AUDIO_SECONDS} s")
+    return v1.Audio(pcm=bytes(pcm), sample_rate=MICROPHONE.sample_rate)
 
 
 def read_image(path: Path) -> v1.Image:

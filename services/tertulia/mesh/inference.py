@@ -1,21 +1,24 @@
-"""The one place that imports onnxruntime, so that its telemetry is always off."""
+"""How the mesh runs onnxruntime."""
 
-import os
 from pathlib import Path
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
 
 import onnxruntime
 from onnxruntime import InferenceSession as Session
+from onnxruntime import RunOptions
 
-__all__ = ["Session", "session", "simplify"]
+__all__ = ["RunOptions", "Session", "session", "simplify"]
 
 _PROVIDERS = ["CPUExecutionProvider"]
 
 
-def session(model: Path | bytes) -> Session:
-    """Runs on the calling thread alone: the mesh's workers decide who gets a core."""
-    return Session(model, _options(), _PROVIDERS)
+def session(model: Path | bytes, threads: int = 1) -> Session:
+    """Runs on the calling thread alone by default: the mesh's workers decide who gets a core."""
+    options = _options()
+    options.intra_op_num_threads = threads
+    # A further thread takes small shares, in case it loses its core, and sleeps between runs.
+    options.add_session_config_entry("session.dynamic_block_base", "4")
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return Session(model, options, _PROVIDERS)
 
 
 def simplify(model: bytes, target: Path) -> None:

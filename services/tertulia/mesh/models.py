@@ -3,7 +3,6 @@
 import hashlib
 import importlib
 import importlib.util
-import os
 import subprocess
 import sys
 import tempfile
@@ -112,7 +111,6 @@ def _download(name: str, target: Path) -> None:
 
 
 def _from_hub(model: Model, folder: Path) -> None:
-    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # read when it is first imported
     from huggingface_hub import hf_hub_download
 
     for path in model.files:

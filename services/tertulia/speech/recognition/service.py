@@ -1,6 +1,7 @@
 """The recognition service."""
 
 from collections.abc import AsyncIterable, AsyncIterator
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from tertulia.speech.hearing import (
     VoiceActivity,
     VoiceModel,
 )
+from tertulia.speech.networks import compute
 from tertulia.speech.recognition.utterances import Cutter, Utterance
 from tertulia.speech.recognition.whisper import Whisper
 from tertulia.speech.settings import SpeechSettings
@@ -30,20 +32,22 @@ _FRAMES_A_JOB = 250  # so that a reply never waits long behind a file
 
 class Recognizer:
     def __init__(self, registry: Registry) -> None:
-        size = registry.config.section("speech", SpeechSettings).whisper
-        self._whisper = Whisper(registry.get(Models).derived(f"whisper-{size}", *RECIPE))
+        settings = registry.config.section("speech", SpeechSettings)
+        folder = registry.get(Models).derived(f"whisper-{settings.whisper}", *RECIPE)
+        self._whisper = Whisper(folder, settings.second_core)
         self._silero = registry.get(VoiceModel)
         self._whisper.transcribe(np.zeros(FRAME, np.float32))
 
     async def recognize(self, request: v1.RecognizeRequest) -> v1.RecognizeResponse:
         priority = Priority.PARTIAL if request.partial else Priority.REPLY
-        return await workers.run(priority, self._recognize, request)
+        return await compute(priority, partial(self._recognize, request), not request.partial)
 
     async def transcribe(
         self, requests: AsyncIterable[v1.TranscribeRequest]
     ) -> AsyncIterator[v1.TranscribeResponse]:
         async for utterance in self._utterances(requests):
-            heard = await workers.run(Priority.PARTIAL, self._hear, utterance.samples, "")
+            hear = partial(self._hear, utterance.samples, draft="")
+            heard = await compute(Priority.PARTIAL, hear, awaited=True)
             if heard.text:
                 yield v1.TranscribeResponse(
                     text=heard.text, start=utterance.start, end=utterance.end
@@ -63,14 +67,15 @@ class Recognizer:
         if not any(map(str.isalnum, heard.text)):
             return v1.RecognizeResponse()
         # Whisper makes up words for noise, and is only half aware that it does.
-        if heard.no_speech > _DOUBT:
-            activity = map(VoiceActivity(self._silero), samples.reshape(-1, FRAME))
-            if not any(chance > 0.5 for chance in activity):
-                return v1.RecognizeResponse()
-        ending = heard.chances[-1] * heard.chances[-2] if heard.text[-1] in ".?!" else 0
+        if heard.no_speech > _DOUBT and not self._has_voice(samples):
+            return v1.RecognizeResponse()
+        ending = heard.ending
         return v1.RecognizeResponse(
             text=heard.text, confidence=heard.confidence, completeness=ending
         )
+
+    def _has_voice(self, samples: Samples) -> bool:
+        return max(VoiceActivity(self._silero).many(samples.reshape(-1, FRAME))) > 0.5
 
     async def _utterances(
         self, requests: AsyncIterable[v1.TranscribeRequest]
@@ -78,7 +83,8 @@ class Recognizer:
         activity, cutter = VoiceActivity(self._silero), Cutter()
 
         def cut(frames: list[Samples]) -> list[Utterance]:
-            return [found for frame in frames for found in cutter.add(frame, activity(frame) > 0.5)]
+            judged = zip(frames, activity.many(frames), strict=True)
+            return [found for frame, chance in judged for found in cutter.add(frame, chance > 0.5)]
 
         async for frames in _frames(requests):
             for start in range(0, len(frames), _FRAMES_A_JOB):

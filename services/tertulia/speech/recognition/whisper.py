@@ -3,17 +3,19 @@
 import math
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import geometric_mean
 from typing import Any
 
 import numpy as np
 from tokenizers import Tokenizer
 
-from tertulia.mesh.inference import session
 from tertulia.speech.hearing import SAMPLE_RATE, Samples
+from tertulia.speech.networks import Network
 from tertulia.speech.recognition.features import POSITIONS, SAMPLES_A_POSITION, spectrogram
 
 _PROMPT = "<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>"
-_SILENCE = 10  # positions that are encoded after the audio, before the cached tail takes over
+_STOPS = ".", "?", "!", '."', '?"', '!"'
+_SILENCE = 5  # positions that are encoded after the audio, before the cached tail takes over
 _TOKENS_A_SECOND = 7  # faster than anyone speaks
 _LOOKAHEAD = 4  # tokens of the draft among which to find our place again
 
@@ -21,35 +23,34 @@ _LOOKAHEAD = 4  # tokens of the draft among which to find our place again
 @dataclass(frozen=True)
 class Transcript:
     text: str
-    chances: list[float]  # of each token, and last of the text's ending there
+    confidence: float  # the geometric mean of the tokens' chances
+    ending: float  # the chance that a sentence ends at the last word
     no_speech: float
-
-    @property
-    def confidence(self) -> float:
-        return math.exp(np.log(self.chances).mean())
 
 
 class Whisper:
-    def __init__(self, folder: Path) -> None:
-        self._encoder = session(folder / "encoder.onnx")
-        self._decoder = session(folder / "decoder.onnx")
+    def __init__(self, folder: Path, second_core: bool) -> None:
+        self._encoder = Network(folder / "encoder.onnx", second_core)
+        self._decoder = Network(folder / "decoder.onnx", second_core)
         self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
         self._tokens = np.load(folder / "tokens.npy")
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         self._prompt = [self._tokenizer.token_to_id(token) for token in _PROMPT]
         self._end = self._tokenizer.token_to_id("<|endoftext|>")
         self._choices = int((self._tokens <= self._end).sum())
-        self._heard = [output.name for output in self._encoder.get_outputs()]
+        stops = [self._end, *map(self._tokenizer.token_to_id, _STOPS)]
+        self._stops = np.flatnonzero(np.isin(self._tokens, stops))
 
     def transcribe(self, samples: Samples, draft: str = "") -> Transcript:
         positions = min(len(samples) // SAMPLES_A_POSITION + _SILENCE, POSITIONS)
-        encoded = self._encoder.run(None, {"power": spectrogram(samples, positions)})
-        inputs = dict(zip(self._heard, encoded, strict=True))
+        encoded = self._encoder.run({"power": spectrogram(samples, positions)})
+        inputs = dict(zip(self._encoder.outputs, encoded, strict=True))
         past = [keys[:, :0] for keys in encoded[:-1]]
         limit = 8 + _TOKENS_A_SECOND * len(samples) // SAMPLE_RATE
         expected = self._encode(draft)[:limit]
         said: list[int] = []
         chances: list[float] = []
+        stops: list[float] = []  # for each token, the chance of a full stop or the end instead
         known, guess = self._prompt, expected
         no_speech = 0.0
         while True:
@@ -63,10 +64,13 @@ class Whisper:
             for row, choice in enumerate(best[: right + 1]):
                 said.append(int(self._tokens[choice]))
                 chances.append(float(scores[row, choice]))
-                if repeated := _loop(said):
-                    return Transcript(self._text(said[:-repeated]), [*chances, 1e-3], no_speech)
-                if said[-1] == self._end or len(said) > limit:
-                    return Transcript(self._text(said[:-1]), chances, no_speech)
+                stops.append(float(scores[row, self._stops].sum()))
+                if said[-1] == self._end:
+                    text = self._text(said[:-1])
+                    ending = stops[-1] if text[-1:].isalnum() else math.prod(stops[-2:])
+                    return Transcript(text, geometric_mean(chances), ending, no_speech)
+                if (repeated := _loop(said)) or len(said) > limit:
+                    return Transcript(self._text(said[: len(said) - repeated]), 0, 0, no_speech)
             past = [each[:, : len(self._prompt) + len(said) - 1] for each in past]
             known, guess, expected = said[-1:], [], expected[right:]
             if said[-1] in expected[:_LOOKAHEAD]:
@@ -80,7 +84,7 @@ class Whisper:
             "places": places,
             "mask": (np.arange(places[-1] + 1) > places[:, None]) * np.float32(-1e9),
         }
-        return self._decoder.run(None, heard | inputs | {f"past{n}": p for n, p in enumerate(past)})
+        return self._decoder.run(heard | inputs | {f"past{n}": p for n, p in enumerate(past)})
 
     def _encode(self, draft: str) -> list[int]:
         text = f" {draft[:2000]}" if draft else ""

@@ -5,9 +5,7 @@ import threading
 from functools import cache
 from itertools import accumulate
 
-import tertulia.mesh.inference  # noqa: F401  (before piper, which imports onnxruntime)
-
-from piper.phonemize_espeak import EspeakPhonemizer  # isort: skip
+from piper.phonemize_espeak import EspeakPhonemizer
 
 # The cost of attention grows with the square of a sentence, so a longer one is cut between words.
 _STRETCH = re.compile(r".{1,300}$|.{100,300}[,;:] |.{1,300} |.{300}")

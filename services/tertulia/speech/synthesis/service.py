@@ -1,10 +1,12 @@
 """The synthesis service."""
 
 from collections.abc import AsyncIterator, Iterator
+from functools import partial
 
 from tertulia.mesh.models import Models
 from tertulia.mesh.registry import Registry
-from tertulia.mesh.workers import Priority, workers
+from tertulia.mesh.workers import Priority
+from tertulia.speech.networks import compute
 from tertulia.speech.settings import SpeechSettings
 from tertulia.speech.synthesis import phonemes
 from tertulia.speech.synthesis.voice import Voice
@@ -12,6 +14,8 @@ from tertulia_client import v1
 from tertulia_client.rpc import invalid
 
 MAX_CHARACTERS = 2000
+RECIPE = [f"{__package__}.convert"]
+
 _GAIN = 1.4  # the voices peak at about half of full scale
 
 # Rate and volume, against the voice's own.
@@ -28,8 +32,8 @@ _MANNERS = {
 class Synthesizer:
     def __init__(self, registry: Registry) -> None:
         settings = registry.config.section("speech", SpeechSettings)
-        folder = registry.get(Models).derived(settings.voice, "tertulia.speech.synthesis.convert")
-        self._voice = Voice(folder, settings.cached_openings)
+        folder = registry.get(Models).derived(settings.voice, *RECIPE)
+        self._voice = Voice(folder, settings.cached_openings, settings.second_core)
         next(self._responses(v1.SynthesizeRequest(text="Hello.")))
 
     async def synthesize(
@@ -37,10 +41,11 @@ class Synthesizer:
     ) -> AsyncIterator[v1.SynthesizeResponse]:
         if len(request.text) > MAX_CHARACTERS:
             raise invalid(f"text to speak may have at most {MAX_CHARACTERS} characters")
-        responses, priority = self._responses(request), Priority.REPLY
-        while response := await workers.run(priority, next, responses, None):
+        advance = partial(next, self._responses(request), None)
+        response = await compute(Priority.REPLY, advance, awaited=True)
+        while response:
             yield response
-            priority = Priority.PLAYBACK
+            response = await compute(Priority.PLAYBACK, advance, awaited=False)
 
     def _responses(self, request: v1.SynthesizeRequest) -> Iterator[v1.SynthesizeResponse]:
         text, voice = request.text, self._voice

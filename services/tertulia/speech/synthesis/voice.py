@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from tertulia.mesh.inference import session
 from tertulia.speech.hearing import Samples
+from tertulia.speech.networks import Network
 
 HOP = 256  # samples a frame, which is about 12 ms
 # Frames on each side that a stage must see for the joins between blocks to be inaudible.
@@ -51,15 +51,15 @@ class _Reading:
 class Voice:
     """The same phonemes always give the same sound."""
 
-    def __init__(self, folder: Path, cached_openings: int) -> None:
+    def __init__(self, folder: Path, cached_openings: int, second_core: bool) -> None:
         settings = json.loads((folder / "voice.json").read_bytes())
         self.sample_rate: int = settings["audio"]["sample_rate"]
         self.language: str = settings["espeak"]["voice"]
         self._ids: dict[str, list[int]] = settings["phoneme_id_map"]
         self._inference: dict[str, float] = settings["inference"]
-        self._text = session(folder / "text.onnx")
-        self._flow = session(folder / "flow.onnx")
-        self._vocoder = session(folder / "vocoder.onnx")
+        self._text = Network(folder / "text.onnx")
+        self._flow = Network(folder / "flow.onnx", second_core)
+        self._vocoder = Network(folder / "vocoder.onnx", second_core)
         self._opening = lru_cache(cached_openings)(self._open)
 
     def speak(self, sentences: list[str], rate: float) -> Iterator[Block]:
@@ -106,7 +106,7 @@ class Voice:
             "scales": np.array(scales, np.float32),
             "noise": random.standard_normal((1, 2, len(ids)), np.float32),
         }
-        mean, log_deviation, duration = self._text.run(None, inputs)
+        mean, log_deviation, duration = self._text.run(inputs)
         frames = np.ceil(duration.ravel()).astype(np.int64)
         deviation = np.repeat(np.exp(log_deviation) * self._inference["noise_scale"], frames, 2)
         noise = random.standard_normal(deviation.shape, np.float32)
@@ -116,7 +116,7 @@ class Voice:
         heard_from = max(0, start - _VOCODER_CONTEXT)
         read_from = max(0, heard_from - _FLOW_CONTEXT)
         prior = prior[..., read_from : end + _VOCODER_CONTEXT + _FLOW_CONTEXT]
-        [latent] = self._flow.run(None, {"prior": prior, "mask": np.ones_like(prior[:, :1])})
+        [latent] = self._flow.run({"prior": prior, "mask": np.ones_like(prior[:, :1])})
         latent = latent[:, :, None, heard_from - read_from : end + _VOCODER_CONTEXT - read_from]
-        samples: Samples = self._vocoder.run(None, {"latent": latent})[0].ravel()
+        samples: Samples = self._vocoder.run({"latent": latent})[0].ravel()
         return samples[(start - heard_from) * HOP : (end - heard_from) * HOP]
