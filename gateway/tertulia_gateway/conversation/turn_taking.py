@@ -4,8 +4,11 @@ from collections import deque
 from dataclasses import dataclass
 from enum import Enum, auto
 
+import numpy as np
+
 FRAME_MS = 32
 SPEECH = 0.5  # the probability from which a frame counts as speech
+BRIEF_MS = 800
 
 
 class Cue(Enum):
@@ -28,8 +31,9 @@ class Timing:
 
     def wait(self, completeness: float) -> float:
         """The silence to sit out before answering: short when the words sound finished."""
-        doubt = min(1.0, max(0.0, (0.8 - completeness) / 0.7))
-        return self.shortest_wait + doubt * (self.end - self.shortest_wait)
+        # Pauses within a request seldom pass half a second, and those within a story often do.
+        waits = self.end, 544, 448, self.shortest_wait
+        return float(np.interp(completeness, (0.35, 0.53, 0.69, 0.755), waits))
 
 
 class TurnTaking:
@@ -72,8 +76,14 @@ class TurnTaking:
             return Cue.PROGRESSED
         return None
 
-    def judge(self, completeness: float) -> None:
-        """Tells it how finished the words before this pause sound."""
+    def judge(self, completeness: float, prompted: bool = False) -> None:
+        """Tells it how finished the words before this pause sound.
+
+        `prompted` means that the agent has asked something, or was interrupted. A word or two,
+        which would otherwise be the start of a turn, are then likely to be all of it.
+        """
+        if prompted and self.length_ms - self.silence_ms < BRIEF_MS:
+            completeness = 6 * completeness / (1 + 5 * completeness)  # six times the odds
         self._wait = self.timing.wait(completeness)
 
     @property

@@ -17,6 +17,7 @@ from tertulia.speech.hearing import (
     VoiceModel,
 )
 from tertulia.speech.networks import compute
+from tertulia.speech.recognition.endings import Endings
 from tertulia.speech.recognition.utterances import Cutter, Utterance
 from tertulia.speech.recognition.whisper import Whisper
 from tertulia.speech.settings import SpeechSettings
@@ -35,6 +36,7 @@ class Recognizer:
         settings = registry.config.section("speech", SpeechSettings)
         folder = registry.get(Models).derived(f"whisper-{settings.whisper}", *RECIPE)
         self._whisper = Whisper(folder, settings.second_core)
+        self._endings = Endings()
         self._silero = registry.get(VoiceModel)
         self._whisper.transcribe(np.zeros(FRAME, np.float32))
 
@@ -69,9 +71,10 @@ class Recognizer:
         # Whisper makes up words for noise, and is only half aware that it does.
         if heard.no_speech > _DOUBT and not self._has_voice(samples):
             return v1.RecognizeResponse()
-        ending = heard.ending
         return v1.RecognizeResponse(
-            text=heard.text, confidence=heard.confidence, completeness=ending
+            text=heard.text,
+            confidence=heard.confidence,
+            completeness=self._endings.completeness(heard, samples),
         )
 
     def _has_voice(self, samples: Samples) -> bool:

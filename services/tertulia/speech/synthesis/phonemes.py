@@ -12,7 +12,8 @@ _STRETCH = re.compile(r".{1,300}$|.{100,300}[,;:] |.{1,300} |.{300}")
 # espeak-ng says "Mira lives in Delft" as in "nine lives".
 _TO_LIVE = re.compile(
     r"(?<!\bour )(?<!\btheir )(?<!\byour )(?<!\bthe )(?<!\bgo )(?<!\bis )"
-    r"\blive(s?)\b(?= (?:in|at|on|with|near|by|there|here|now|alone)\b|[.,?]|$)"
+    r"\blive(s?)\b(?= (?:in|at|on|with|near|by|there|here|now|alone)\b|[.,?]|$)",
+    re.IGNORECASE,
 )
 _lock = threading.Lock()  # espeak-ng has one state for the whole process
 _espeak = cache(EspeakPhonemizer)

@@ -1,0 +1,47 @@
+"""How likely it is that a pause is the end of a turn. `training/endings` makes the weights."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tertulia.speech.hearing import SAMPLE_RATE, Samples
+from tertulia.speech.recognition.endings import wording
+from tertulia.speech.recognition.whisper import Transcript
+
+WEIGHTS = Path(__file__).with_name("weights.npz")
+
+_STEP = SAMPLE_RATE // 50
+
+
+def cues(heard: Transcript, samples: Samples, ngrams: NDArray[np.float16]) -> list[float]:
+    """Whisper's own view, its confidence, the wording, the voice's fading, and a constant."""
+    said = wording.words(heard.text)
+    return [
+        math.log((heard.ending + 0.003) / (1.003 - heard.ending)),
+        heard.confidence,
+        float(ngrams[0, wording.closing(said)].sum()),
+        math.tanh(ngrams[1, wording.opening(said)].sum() / 2 + heard.text.endswith("?")),
+        _fading(samples),
+        1,
+    ]
+
+
+def _fading(samples: Samples) -> float:
+    """The last half second of speech, in decibels relative to the loud parts before it."""
+    recent = samples[-min(200, len(samples) // _STEP) * _STEP :]
+    power = recent.reshape(-1, _STEP).var(axis=1) + 1e-12
+    loud = np.percentile(power, 90)
+    # Callers differ in how much of the pause they send.
+    end = np.flatnonzero(power >= loud / 1000)[-1] + 1
+    return max(-20, 10 * math.log10(power[:end][-23:].mean() / loud))
+
+
+class Endings:
+    def __init__(self) -> None:
+        with np.load(WEIGHTS) as weights:
+            self._ngrams, self._cues = weights["ngrams"], weights["cues"]
+
+    def completeness(self, heard: Transcript, samples: Samples) -> float:
+        return 1 / (1 + math.exp(-self._cues @ cues(heard, samples, self._ngrams)))
