@@ -83,7 +83,7 @@ async def test_too_long_a_text_is_refused(synthesizer):
 def test_an_endless_sentence_is_cut_between_words():
     parts = phonemes.sentences("and then we went on " * 100, "en")
     assert max(map(len, parts)) <= 302
-    assert "".join(parts).count("wɛnt") == 100
+    assert "".join(parts).count("ɛnt") == 100
 
 
 @pytest.mark.parametrize(

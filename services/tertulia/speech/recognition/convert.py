@@ -50,7 +50,7 @@ def convert(source: Path, target: Path) -> None:
 def _vocabulary(source: Path) -> NDArray[np.int64]:
     """The tokens worth scoring: text, its end, each language, and last the sign for no speech."""
     settings = json.loads((source / "generation_config.json").read_bytes())
-    tokenizer = Tokenizer.from_file(str(source / "tokenizer.json")).compile()
+    tokenizer = Tokenizer.from_file(str(source / "tokenizer.json"))
     end, banned = settings["eos_token_id"], set(settings["suppress_tokens"])
     text = [t for t in range(end) if t not in banned and _ENGLISH.fullmatch(tokenizer.decode([t]))]
     no_speech = settings["no_timestamps_token_id"] - 1
@@ -115,14 +115,13 @@ def _embedded(graph: Transformer, power: Value) -> Value:
         """Each frame beside its neighbours, which makes a convolution a matrix product."""
         edged = graph.Pad(frames, [1, 0, 1, 0])
         spans = (0, -2), (1, -1), (2, 2 * POSITIONS + 2)
-        return graph.Concat(
-            *(graph.Slice(edged, [a], [b], [0], [stride]) for a, b in spans), axis=1
-        )
+        shifted = [graph.Slice(edged, [start], [end], [0], [stride]) for start, end in spans]
+        return Value(graph.Concat(*shifted, axis=1))
 
     matrix, bias = graph.weights.plain("encoder.conv1")
     x = graph.Gelu(graph.Gemm(windows(x, 1), matrix, bias))
     x = graph.Gelu(graph.linear(windows(x, 2), graph.weights.plain("encoder.conv2")))
-    return graph.MatMul(x, graph.weights.rotation)
+    return Value(graph.MatMul(x, graph.weights.rotation))
 
 
 def _decoder(weights: Weights, tokens: NDArray[np.int64]) -> Transformer:

@@ -36,5 +36,4 @@ def spectrogram(samples: Samples, positions: int) -> NDArray[np.float32]:
     start = len(_WINDOW) // 2
     padded[start : start + len(samples)] = samples[: len(padded) - start]
     spectrum = np.fft.rfft(sliding_window_view(padded, len(_WINDOW))[::_HOP] * _WINDOW)
-    power: NDArray[np.float32] = spectrum.real**2 + spectrum.imag**2
-    return power
+    return np.asarray(spectrum.real**2 + spectrum.imag**2, np.float32)

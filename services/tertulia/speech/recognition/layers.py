@@ -66,10 +66,10 @@ class Transformer(Graph):
         pairs = np.abs(matrix[0::2] + matrix[1::2])
         scale = np.maximum(np.abs(matrix).max(axis=0), pairs.max(axis=0)).clip(1e-9) / 127
         quantised = np.round(matrix / scale).astype(np.int8)
-        return self.DynamicQuantizeMatMul(x, quantised, scale, "", bias)
+        return Value(self.DynamicQuantizeMatMul(x, quantised, scale, "", bias))
 
     def normalised(self, stream: Value) -> Value:
-        return self.LayerNormalization(stream, np.ones(self.weights.width, np.float32))
+        return Value(self.LayerNormalization(stream, np.ones(self.weights.width, np.float32)))
 
     def projections(self, x: Value, norm: str, names: list[str]) -> list[Value]:
         """Queries, keys or values, in heads, from the normalised stream."""
@@ -89,7 +89,7 @@ class Transformer(Graph):
         scores = self.FusedMatMul(queries, keys, alpha=HEAD**-0.5, transB=1)
         heads = self.MatMul(self.Softmax(self.Add(scores, bias), axis=-1), values)
         joined = self.Reshape(self.Transpose(heads, perm=[1, 0, 2]), [0, -1])
-        return self.Add(stream, self.linear(joined, self.weights.writer(f"{name}.out_proj")))
+        return Value(self.Add(stream, self.linear(joined, self.weights.writer(f"{name}.out_proj"))))
 
     def feed_forward(self, stream: Value, layer: str) -> Value:
         first = self.weights.reader(f"{layer}.final_layer_norm", self.weights.plain(f"{layer}.fc1"))
@@ -98,4 +98,4 @@ class Transformer(Graph):
         peak = self.Max(self.ReduceMax(hidden, [-1]), 0.5)
         matrix, bias = self.weights.writer(f"{layer}.fc2")
         scaled = self.linear(self.Mul(hidden, self.Reciprocal(peak)), (matrix, bias * 0))
-        return self.Add(stream, self.Add(self.Mul(scaled, peak), bias))
+        return Value(self.Add(stream, self.Add(self.Mul(scaled, peak), bias)))

@@ -13,7 +13,8 @@ from tertulia.speech.hearing import SAMPLE_RATE, Samples
 from tertulia.speech.networks import Network
 from tertulia.speech.recognition.features import POSITIONS, SAMPLES_A_POSITION, spectrogram
 
-_PROMPT = "<|startoftranscript|>", "<|en|>", "<|transcribe|>", "<|notimestamps|>"
+_PROMPT = "<|startoftranscript|><|en|><|transcribe|><|notimestamps|>"
+_END = "<|endoftext|>"
 _STOPS = ".", "?", "!", '."', '?"', '!"'
 _SILENCE = 5  # positions that are encoded after the audio, before the cached tail takes over
 _TOKENS_A_SECOND = 7  # faster than anyone speaks
@@ -34,11 +35,11 @@ class Whisper:
         self._decoder = Network(folder / "decoder.onnx", second_core)
         self._embeddings = np.load(folder / "embeddings.npy", mmap_mode="r")
         self._tokens = np.load(folder / "tokens.npy")
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
-        self._prompt = [self._tokenizer.token_to_id(token) for token in _PROMPT]
-        self._end = self._tokenizer.token_to_id("<|endoftext|>")
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        *self._prompt, self._end = self._encode(_PROMPT + _END)
+        self._tokenizer.encode_special_tokens = True  # from here on, since a draft is only text
         self._choices = int((self._tokens <= self._end).sum())
-        stops = [self._end, *map(self._tokenizer.token_to_id, _STOPS)]
+        stops = [self._end, *(self._encode(stop)[0] for stop in _STOPS)]
         self._stops = np.flatnonzero(np.isin(self._tokens, stops))
 
     def transcribe(self, samples: Samples, draft: str = "") -> Transcript:
@@ -47,7 +48,7 @@ class Whisper:
         inputs = dict(zip(self._encoder.outputs, encoded, strict=True))
         past = [keys[:, :0] for keys in encoded[:-1]]
         limit = 8 + _TOKENS_A_SECOND * len(samples) // SAMPLE_RATE
-        expected = self._encode(draft)[:limit]
+        expected = self._encode(f" {draft[:2000]}")[:limit] if draft else []
         said: list[int] = []
         chances: list[float] = []
         stops: list[float] = []  # for each token, the chance of a full stop or the end instead
@@ -86,11 +87,8 @@ class Whisper:
         }
         return self._decoder.run(heard | inputs | {f"past{n}": p for n, p in enumerate(past)})
 
-    def _encode(self, draft: str) -> list[int]:
-        text = f" {draft[:2000]}" if draft else ""
-        return list(
-            self._tokenizer.encode(text, add_special_tokens=False, encode_special_tokens=True).ids
-        )
+    def _encode(self, text: str) -> list[int]:
+        return list(self._tokenizer.encode(text, add_special_tokens=False).ids)
 
     def _text(self, tokens: list[int]) -> str:
         return str(self._tokenizer.decode(tokens)).replace("\ufffd", "").strip()
