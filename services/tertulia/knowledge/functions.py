@@ -1,0 +1,207 @@
+"""Memory's part of the language: referents, statements, and the turns that tell and ask."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from tertulia.dataflow import (
+    Context,
+    NoMatch,
+    Refusal,
+    Unsupported,
+    at_start,
+    every_turn,
+    function,
+    phrase_resolver,
+)
+from tertulia.dataflow.functions.answers import answer
+from tertulia.knowledge.memory import Memory
+from tertulia.knowledge.talk import meaning
+from tertulia.knowledge.talk.answers import Asking, Describing
+from tertulia.knowledge.talk.clarifying import spoken
+from tertulia.knowledge.talk.meaning import Referent
+from tertulia.knowledge.talk.mentioning import note_mentions
+from tertulia.knowledge.talk.phrases import people_meant, places_meant
+from tertulia.knowledge.talk.recalling import recollect
+from tertulia.knowledge.talk.scene import Scene
+from tertulia.knowledge.talk.telling import Telling
+from tertulia.mesh.registry import Registry
+from tertulia_client import v1
+
+MAX_CLAIMS = 32
+MAX_PHRASE_CHARACTERS = 500
+
+
+@dataclass(frozen=True)
+class Statements:
+    parts: tuple[meaning.Statement, ...]
+
+    def changed(self, **changes: Any) -> "Statements":
+        return Statements(tuple(replace(part, **changes) for part in self.parts))
+
+
+def _words(text: str) -> str:
+    if not text.strip(" \t\n.,!?") or len(text) > MAX_PHRASE_CHARACTERS:
+        raise Unsupported(f"A name or a phrase has 1 to {MAX_PHRASE_CHARACTERS} characters.")
+    return text
+
+
+@function
+def Speaker() -> Referent:
+    return meaning.Speaker()
+
+
+@function
+def Agent() -> Referent:
+    return meaning.Agent()
+
+
+@function
+def Named(name: str) -> Referent:
+    return meaning.Phrase(_words(name), proper=True)
+
+
+@function
+def Thing(words: str) -> Referent:
+    return meaning.Phrase(_words(words))
+
+
+@function
+def Pronoun(word: str) -> Referent:
+    return meaning.Pronoun(_words(word))
+
+
+@function
+def Related(owner: Referent, noun: str) -> Referent:
+    return meaning.Related(owner, _words(noun).lower())
+
+
+@function
+def Called(described: Referent, name: str) -> Referent:
+    return meaning.Called(described, _words(name))
+
+
+@function
+def Wh(word: str) -> Referent:
+    return meaning.Wh(_words(word).lower())
+
+
+@function
+def Claim(subject: Referent, predicate: str, object: Referent) -> Statements:
+    return Statements((meaning.Statement(subject, _words(predicate), object),))
+
+
+@function
+def Intransitive(subject: Referent, predicate: str) -> Statements:
+    return Statements((meaning.Statement(subject, _words(predicate)),))
+
+
+@function
+def Both(first: Statements, second: Statements) -> Statements:
+    if len(first.parts) + len(second.parts) > MAX_CLAIMS:
+        raise Unsupported(f"I can take {MAX_CLAIMS} claims at a time.")
+    return Statements(first.parts + second.parts)
+
+
+@function
+def Denied(statement: Statements) -> Statements:
+    return Statements(tuple(replace(part, positive=not part.positive) for part in statement.parts))
+
+
+@function
+def Possibly(statement: Statements) -> Statements:
+    return statement.changed(certainty=v1.CERTAINTY_POSSIBLE)
+
+
+@function
+def Probably(statement: Statements) -> Statements:
+    return statement.changed(certainty=v1.CERTAINTY_PROBABLE)
+
+
+@function
+def Formerly(statement: Statements) -> Statements:
+    return statement.changed(former=True)
+
+
+@function
+def Gladly(statement: Statements) -> Statements:
+    return statement.changed(sentiment=v1.SENTIMENT_POSITIVE)
+
+
+@function
+def Sadly(statement: Statements) -> Statements:
+    return statement.changed(sentiment=v1.SENTIMENT_NEGATIVE)
+
+
+@function
+def Privately(statement: Statements) -> Statements:
+    return statement.changed(confidential=True)
+
+
+@function
+def AccordingTo(source: Referent, statement: Statements) -> Statements:
+    return statement.changed(according_to=source)
+
+
+@function
+def Tell(context: Context, statement: Statements) -> None:
+    Telling(statement.parts).run(context)
+
+
+@function
+def Ask(context: Context, statement: Statements) -> None:
+    Asking(statement.parts).run(context)
+
+
+@function
+def Describe(context: Context, referent: Referent) -> None:
+    Describing(referent).run(context)
+
+
+@function
+def Recall(context: Context, words: str) -> None:
+    scene = Scene(context)
+    if recollect(scene, _words(words)):
+        return scene.close()
+    if scene.view.listener.hears_shared:
+        raise NoMatch("I don't remember anyone saying that.")
+    raise Refusal("Sorry, I only go back over conversations with people I know.")
+
+
+@function
+def ShortAnswer(context: Context, referent: Referent) -> object:
+    return answer(context, referent, spoken(referent))
+
+
+@function
+def KeepPrivate(context: Context) -> None:
+    """Hides the speaker's last turn, or their next statement if they have said nothing yet."""
+    scene, last = Scene(context), context.history.last
+    told = scene.thread.last_told
+    # The agent's own question, or a word of thanks, may have come between.
+    scene.confide([*told, *([last.turn_id] if last else [])])
+    looks_ahead = not told or (
+        " this " in f" {scene.said.text.lower()} " and not (last and last.turn_id in told)
+    )
+    scene.update(confides_next=looks_ahead)
+    scene.close()
+    context.tell("Okay, that stays between us.")
+
+
+@at_start
+def open_memory(registry: Registry) -> None:
+    registry.get(Memory)
+
+
+@every_turn
+def mentions(context: Context) -> None:
+    note_mentions(context)
+
+
+@phrase_resolver("person")
+def person(context: Context, words: str) -> list[str]:
+    return people_meant(context, words) if words.strip(" .,!?") else []
+
+
+@phrase_resolver("place")
+def place(context: Context, words: str) -> list[str]:
+    return places_meant(context, words) if words.strip(" .,!?") else []

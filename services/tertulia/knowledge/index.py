@@ -1,0 +1,208 @@
+"""The journal's assertions, indexed for thoughts and answers.
+
+Each row goes when its event does, in the same transaction, so erasure needs no help from here.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from tertulia.knowledge.facts import Fact, Node, Pattern, nodes_in
+from tertulia.knowledge.words import key, sound
+from tertulia.mesh.registry import Registry
+from tertulia.store.database import Database
+from tertulia.store.journal import Journal
+from tertulia_client import v1
+
+TABLES = """
+CREATE TABLE facts (
+    position INTEGER PRIMARY KEY REFERENCES events ON DELETE CASCADE,
+    rank INT, event_id TEXT, conversation_id TEXT, turn_id TEXT, time INT,
+    source TEXT, speaker_id TEXT, according_to TEXT, confidential INT,
+    subject TEXT, relation TEXT, object TEXT, subject_name TEXT, object_name TEXT,
+    positive INT, certainty INT, former INT, auxiliary TEXT, wondered TEXT
+);
+CREATE INDEX facts_by_subject ON facts (subject, relation, rank);
+CREATE INDEX facts_by_object ON facts (object, relation, rank);
+CREATE INDEX facts_by_pair ON facts (subject, object, rank);
+CREATE INDEX facts_by_relation ON facts (relation, rank);
+CREATE INDEX facts_by_rank ON facts (rank);
+CREATE INDEX facts_by_source ON facts (source, rank);
+CREATE INDEX facts_by_turn ON facts (turn_id);
+CREATE INDEX facts_by_question ON facts (wondered) WHERE wondered != '';
+CREATE TABLE mentions (
+    position INTEGER NOT NULL REFERENCES facts ON DELETE CASCADE,
+    iri TEXT, label TEXT, name TEXT, types TEXT, naming INT, person_id TEXT, key TEXT, sound TEXT,
+    PRIMARY KEY (position, iri)
+) WITHOUT ROWID;
+CREATE INDEX mentions_by_iri ON mentions (iri, position);
+CREATE INDEX mentions_by_key ON mentions (key, iri);
+CREATE INDEX mentions_by_sound ON mentions (sound, iri) WHERE sound != '';
+CREATE INDEX mentions_by_person ON mentions (person_id, iri) WHERE person_id != '';
+CREATE TABLE confidences (
+    position INTEGER NOT NULL REFERENCES events ON DELETE CASCADE,
+    turn_id TEXT,
+    PRIMARY KEY (position, turn_id)
+) WITHOUT ROWID;
+CREATE INDEX confidences_by_turn ON confidences (turn_id);
+"""
+CONFIDENCE = "confidence"  # the topic of an event that carries a v1.Confidence
+IMPORTED = -(2**48)  # moves an import's rank below that of anything said here
+LATEST = 2**62
+COLUMNS = ", ".join(Fact._fields)
+
+
+@dataclass(frozen=True)
+class Listener:
+    """Who is asking, and so what they may hear. The default is an admin."""
+
+    person_id: str = ""
+    hears_shared: bool = True
+    hears_own_secrets: bool = True
+    hears_all: bool = True
+
+    @classmethod
+    def of(cls, speaker: v1.Identity, consented: bool) -> "Listener":
+        known = consented and speaker.assurance >= v1.ASSURANCE_RECOGNIZED
+        proven = known and speaker.assurance >= v1.ASSURANCE_FACE_AND_VOICE
+        return cls(speaker.person_id, known, proven, hears_all=False)
+
+    def clause(self) -> tuple[str, list[Any]]:
+        """The rule, as SQL over a row with `confidential` and `speaker_id`."""
+        if self.hears_all or not self.hears_shared:
+            return str(int(self.hears_all)), []
+        owner = self.person_id if self.hears_own_secrets else None
+        return "(NOT confidential OR speaker_id = ?)", [owner]
+
+
+ADMIN = Listener()
+
+
+class Index:
+    def __init__(self, registry: Registry) -> None:
+        self._database = registry.get(Database)
+        self._journal = registry.get(Journal)
+        self._database.declare("facts", TABLES)
+        # Nothing past the last row was indexed, so that row says where to go on after a crash.
+        ends = (f"SELECT max(position) FROM {table}" for table in ("facts", "confidences"))
+        self._position = max(self._rows(query)[0][0] or 0 for query in ends)
+        self.catch_up()
+        self._journal.follow(self.catch_up)
+
+    def catch_up(self) -> None:
+        with self._database.transaction():
+            position = self._position
+            for position, event in self._journal.read(self._position):
+                if event.HasField("assertion"):
+                    self._add(position, event)
+                elif event.topic == CONFIDENCE:
+                    self._confide(position, event)
+        self._position = position
+
+    def rebuild(self) -> int:
+        """Starts afresh, and counts the claims."""
+        with self._database.transaction() as sql:
+            for table in ("mentions", "facts", "confidences"):
+                sql.execute(f"DELETE FROM {table}")
+            self._position = 0
+            self.catch_up()
+        count: int = self._rows("SELECT count(*) FROM facts WHERE relation != ''")[0][0]
+        return count
+
+    def facts(
+        self, pattern: Pattern, listener: Listener, limit: int, after: int, before: int
+    ) -> list[Fact]:
+        """Newest first, between two ranks."""
+        visible, values = listener.clause()
+        parts = {name: part for name, part in pattern._asdict().items() if part is not None}
+        tests = "".join(f"{name} IN ({','.join('?' * len(parts[name]))}) AND " for name in parts)
+        # Without statistics, SQLite cannot tell that a relation is far commoner than an entity.
+        by = next((name for name in ("subject", "object", "relation") if name in parts), "rank")
+        by = "pair" if by == "subject" and "object" in parts else by
+        rows = self._rows(
+            f"SELECT {COLUMNS} FROM facts INDEXED BY facts_by_{by} WHERE {tests}"
+            f"{visible} AND +relation != '' AND rank > ? AND rank < ? ORDER BY rank DESC LIMIT ?",
+            *(value for part in parts.values() for value in part),
+            *values,
+            *(after, before, limit),
+        )
+        return list(map(Fact._make, rows))
+
+    def said_by(self, source: str, limit: int) -> list[Fact]:
+        query = f"SELECT {COLUMNS} FROM facts WHERE source = ? AND +relation != ''"
+        rows = self._rows(f"{query} ORDER BY rank DESC LIMIT ?", source, limit)
+        return list(map(Fact._make, rows))
+
+    def node(self, iri: str, listener: Listener) -> Node | None:
+        visible, values = listener.clause()
+        rows = self._rows(
+            "SELECT label, name, types, naming, person_id FROM mentions CROSS JOIN facts"
+            f" USING (position) WHERE iri = ? AND {visible}"
+            " ORDER BY mentions.position DESC LIMIT 1",
+            *(iri, *values),
+        )
+        for label, name, types, naming, person_id in rows:
+            return Node(iri, label, name, frozenset(types.split()), naming, person_id)
+        return None
+
+    def iris(self, by: Literal["key", "sound", "person_id"], value: str) -> list[str]:
+        """The entities that were ever mentioned with this key, sound or person."""
+        return self._distinct("iri", f"mentions WHERE {by} = ?1 AND {by} != ''", value)
+
+    def everyone(self) -> Iterator[str]:
+        """The IRIs of all that have a proper name."""
+        return (row[0] for row in self._rows("SELECT DISTINCT iri FROM mentions WHERE sound != ''"))
+
+    def sources(self) -> list[str]:
+        return self._distinct("source", "facts WHERE source != ?1", "")
+
+    def relations(self, side: Literal["subject", "object"], iri: str) -> list[str]:
+        return self._distinct(
+            "relation", f"facts INDEXED BY facts_by_{side} WHERE {side} = ?1", iri
+        )
+
+    def has_wondered(self, question: str) -> bool:
+        query = "SELECT 1 FROM facts WHERE wondered = ? AND wondered != '' LIMIT 1"
+        return bool(self._rows(query, question))
+
+    def is_confided(self, turn_id: str) -> bool:
+        return bool(self._rows("SELECT 1 FROM confidences WHERE turn_id = ?", turn_id))
+
+    def confidential_turns(self, listener: Listener) -> set[str]:
+        """The turns that were confided by others, or that this listener has not proven theirs."""
+        visible, values = listener.clause()
+        query = (
+            "SELECT turn_id FROM (SELECT turn_id, 1 AS confidential, person_id AS speaker_id"
+            f" FROM confidences LEFT JOIN event_people USING (position)) WHERE {visible} IS NOT 1"
+        )
+        return {row[0] for row in self._rows(query, *values)}
+
+    def _add(self, position: int, event: v1.Event) -> None:
+        fact = Fact.of(event, position + IMPORTED * event.assertion.imported)
+        if self.is_confided(fact.turn_id):
+            fact = fact._replace(confidential=True)
+        sql = self._database.sql
+        sql.execute(f"INSERT INTO facts VALUES (?{', ?' * len(fact)})", (position, *fact))
+        for node in nodes_in(event.assertion):
+            described = node.iri, node.label, node.name, " ".join(node.types), node.naming
+            found_by = node.person_id, key(node.label), sound(node.label) if node.is_named else ""
+            row = position, *described, *found_by
+            sql.execute("INSERT INTO mentions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+
+    def _confide(self, position: int, event: v1.Event) -> None:
+        sql = self._database.sql
+        for turn_id in set(v1.Confidence.FromString(event.other.value).turn_ids):
+            sql.execute("INSERT INTO confidences VALUES (?, ?)", [position, turn_id])
+            sql.execute("UPDATE facts SET confidential = 1 WHERE turn_id = ?", [turn_id])
+
+    def _distinct(self, column: str, among: str, value: str) -> list[str]:
+        """Hops from value to value in an index, where DISTINCT would read thousands of rows."""
+        query = (
+            "WITH RECURSIVE found(last) AS (SELECT '' UNION ALL"
+            f" SELECT (SELECT min({column}) FROM {among} AND {column} > last)"
+            " FROM found WHERE last IS NOT NULL) SELECT last FROM found WHERE last != ''"
+        )
+        return [row[0] for row in self._rows(query, value)]
+
+    def _rows(self, query: str, *values: Any) -> list[Any]:
+        return self._database.sql.execute(query, values).fetchall()

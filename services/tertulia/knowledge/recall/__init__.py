@@ -1,0 +1,1 @@
+"""Finding stored turns by meaning and by keyword."""

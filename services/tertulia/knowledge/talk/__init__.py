@@ -1,0 +1,1 @@
+"""Memory in a conversation: statements, questions, and what the agent says back."""

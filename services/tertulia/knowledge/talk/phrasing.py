@@ -1,0 +1,158 @@
+"""Facts in words, from the listener's point of view."""
+
+import re
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import Any
+
+from tertulia.dataflow.wording import listed
+from tertulia.knowledge.facts import AGENT, Fact, Node
+from tertulia.knowledge.talk import english
+from tertulia.knowledge.talk.scene import Scene
+from tertulia.knowledge.talk.ties import ties
+from tertulia.knowledge.words import is_plural
+from tertulia_client import v1
+
+HEDGES: dict[int, Any] = {v1.CERTAINTY_POSSIBLE: "possibly", v1.CERTAINTY_PROBABLE: "probably"}
+ECHOED = {"i": "you", "me": "you", "my": "your", "our": "your", "myself": "yourself", "us": "you"}
+REPORTED = {"i": "they", "me": "them", "my": "their", "our": "their", "myself": "themselves"}
+ADDRESSED = {"you": "me", "your": "my"}
+SAID_AS = {"be-spouse-of": "be-married-to", "locate-in": "be-in"}
+MAX_OWNERS = 3
+
+
+class Phrasing:
+    """It notes each fact that it puts into words, as the lineage of the reply."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._view = scene.view
+        self._ontology = scene.ontology
+        self._last_subject = ""
+
+    def name(self, iri: str, owners: int = MAX_OWNERS) -> str:
+        """Such as "you", "me", "Mira", or "your sister" while she has no name."""
+        node = self._view.node(iri)
+        if node is None:
+            return "someone"
+        if node.iri in (self._scene.speaker.iri, AGENT.iri):
+            return "me" if node.iri == AGENT.iri else "you"
+        if node.naming == v1.NAMING_RELATIVE:
+            return self.description(node, owners) or f"the {node.name}"
+        return node.name
+
+    def description(self, node: Node, owners: int = MAX_OWNERS) -> str:
+        """Such as "your sister". Empty if the entity is nobody's."""
+        if not owners:
+            return ""
+        if node.iri in self._scene.owners and not node.is_named:
+            owner, noun = self._scene.owners[node.iri]
+            return f"{self.possessive(owner.iri, owners - 1)} {noun}"
+        found = sorted(ties(self._view, node), key=lambda tie: tie[0] != self._scene.speaker.iri)
+        for whose, noun, fact in found:
+            self._scene.draw_on([fact])
+            return f"{self.possessive(whose, owners - 1)} {noun if node.is_named else node.name}"
+        return ""
+
+    def possessive(self, iri: str, owners: int = MAX_OWNERS) -> str:
+        name = self.name(iri, owners)
+        return {"you": "your", "me": "my"}.get(name) or name + (
+            "'" if is_plural(name) and name.islower() else "'s"
+        )
+
+    def subject(self, iris: Sequence[str], said: str = "") -> tuple[str, english.Person]:
+        """One who was the subject of the last clause too becomes "she" or "he"."""
+        names = list(dict.fromkeys(self._worded(iri, said) for iri in iris))
+        node = self._view.node(iris[0])
+        again, self._last_subject = self._last_subject == iris[0], iris[0] * (len(names) == 1)
+        if names == ["me"]:
+            return "I", "first"
+        if (
+            len(names) > 1
+            or names == ["you"]
+            or (node and not node.is_named and is_plural(names[0]))
+        ):
+            return listed("I" if name == "me" else name for name in names), "plural"
+        if again and node and node.types & {"female", "male"}:
+            return "she" if "female" in node.types else "he", "singular"
+        return names[0], "singular"
+
+    def clause(self, *facts: Fact) -> str:
+        """Facts that differ in their subjects only, or in their objects only."""
+        self._scene.draw_on(facts)
+        first, ontology = facts[0], self._ontology
+        subjects = list(dict.fromkeys(fact.subject for fact in facts))
+        objects = list(dict.fromkeys(fact.object for fact in facts))
+        relation = SAID_AS.get(first.relation, first.relation)
+        values = listed(dict.fromkeys(self.value(fact) for fact in facts))
+        if role := ontology.role(relation):
+            return self._tie(first, subjects, objects, role)
+        if noun := ontology.possession(relation):
+            return self._tie(first, objects, subjects, noun)
+        if relation == "age":
+            relation, values = "be", f"{values} years old"
+        elif noun := ontology.attribute(relation):
+            owners = listed(map(self.possessive, subjects))
+            return f"{owners} {noun} {self._verb(first, 'be', 'singular')} {values}"
+        subject, person = self.subject(subjects, first.subject_name * (len(subjects) == 1))
+        return f"{subject} {self._verb(first, relation, person)} {values}".rstrip()
+
+    def value(self, fact: Fact) -> str:
+        """The object as its source worded it, with "my" turned into "your" or "their"."""
+        if not fact.object:
+            return ""
+        name = self._worded(fact.object, fact.object_name)
+        node = self._view.node(fact.object)
+        if not node or node.is_named or name != fact.object_name:
+            return name
+        swaps = {**(ECHOED if fact.source == self._scene.speaker.iri else REPORTED), **ADDRESSED}
+        return re.sub(r"[\w'’]+", lambda word: swaps.get(word[0].lower(), word[0]), name)
+
+    def told(self, *facts: Fact) -> str:
+        """Who said so and when, such as "Bob told me yesterday"."""
+        self._scene.draw_on(facts)
+        latest = max(facts)
+        when = self.when(latest)
+        if latest.relation in ("see", "hear") and latest.subject == AGENT.iri:
+            return f"that was {when}"
+        sources = list(dict.fromkeys(self.name(fact.source) for fact in facts))[:3]
+        if len(sources) > 1:
+            return f"{listed(sources)} told me, most recently {when}"
+        return f"{sources[0]} told me {when}"
+
+    def reported(self, *facts: Fact) -> str:
+        """A clause, with whose word it is if the speaker only passed it on."""
+        if whose := facts[0].according_to:
+            return f"{self.clause(*facts)}, according to {self.name(whose)}"
+        return self.clause(*facts)
+
+    def when(self, fact: Fact) -> str:
+        return english.when(datetime.fromtimestamp(fact.time / 1000, UTC), self._scene.context.now)
+
+    def _worded(self, iri: str, said: str) -> str:
+        node = self._view.node(iri)
+        is_common = node and node.naming == v1.NAMING_UNSPECIFIED and not node.is_person
+        return said if said and is_common else self.name(iri)
+
+    def _tie(self, fact: Fact, members: list[str], owners: list[str], noun: str) -> str:
+        nodes = self._view.nodes(members)
+        named = [node.iri for node in nodes if node.naming != v1.NAMING_RELATIVE]
+        if not named:
+            subject, person = self.subject(owners)
+            what = nodes[0].name if is_plural(nodes[0].name) else english.indefinite(noun)
+            return f"{subject} {self._verb(fact, 'have', person)} {what}"
+        whose = listed(map(self.possessive, owners))
+        subject, person = self.subject(named)
+        plural = {"child": "children", "grandchild": "grandchildren"}.get(noun, f"{noun}s")
+        noun = plural if len(named) > 1 else noun
+        return f"{subject} {self._verb(fact, 'be', person)} {whose} {noun}"
+
+    def _verb(self, fact: Fact, predicate: str, person: english.Person) -> str:
+        return english.verb_phrase(
+            predicate,
+            person,
+            positive=fact.positive,
+            auxiliary=fact.auxiliary,
+            former=fact.former,
+            hedge=HEDGES.get(fact.certainty, ""),
+        )

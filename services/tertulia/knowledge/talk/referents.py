@@ -1,0 +1,300 @@
+"""Ties words to entities: from the dialogue, from who is present, and from earlier encounters."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from tertulia.knowledge.acquaintances import PERSON
+from tertulia.knowledge.facts import AGENT, SAME_AS, Node, Pattern
+from tertulia.knowledge.ontology import QUALIFIER, Names
+from tertulia.knowledge.talk.meaning import (
+    PRONOUNS,
+    Agent,
+    Called,
+    Known,
+    Phrase,
+    Pronoun,
+    Referent,
+    Related,
+    Speaker,
+)
+from tertulia.knowledge.talk.names import bearers, capitalised, things_called
+from tertulia.knowledge.talk.scene import Scene
+from tertulia.knowledge.talk.ties import GENDERS, members, ties
+from tertulia.knowledge.words import fold, is_plural, is_time, key, words
+from tertulia_client import v1
+
+PLACES = frozenset({"location", "institution"})
+ANYTHING: Names = frozenset()
+INDEFINITE = re.compile(r"(?i)an? (?=.)")
+
+
+@dataclass
+class Doubt(Exception):
+    """A referent fits several entities, or it is a pronoun that fits none."""
+
+    referent: Referent
+    candidates: Sequence[Node] = ()
+
+
+@dataclass(frozen=True)
+class Link:
+    """A claim that a wording implies, as "my sister Mira" does."""
+
+    subject: Node
+    relation: str
+    object: Node
+
+
+class Resolver:
+    """Whatever is not known yet gets a new entity, which lasts only if the turn records it."""
+
+    def __init__(self, scene: Scene, telling: bool, chosen: Mapping[Referent, Node]) -> None:
+        self._scene = scene
+        self._view = scene.view
+        self._ontology = scene.ontology
+        self._chosen = chosen
+        # Karl and Carl are two people to someone who types a statement.
+        self._by_sound = not telling or bool(scene.context.turn.audio_signal_id)
+        self.links: list[Link] = []
+        self.mentioned: list[Node] = []
+
+    def resolve(self, referent: Referent, expected: Names = ANYTHING) -> Node:
+        """`expected` is the domain or the range of the relation in which it stands."""
+        match self.expand(referent):
+            case Speaker():
+                node = self._scene.speaker
+            case Agent():
+                node = AGENT
+            case Known(known):
+                node = self._view.node(known.iri) or self._view.introduce(known)
+            case Phrase() as phrase:
+                node = self._phrase(phrase, expected)
+            case Related() as related:
+                node = self._related(related)
+            case Called(described, name):
+                node = self.called(described, name)
+            case _:
+                raise Doubt(referent)
+        node = self._typed(node, expected)
+        self.mentioned.append(node)
+        return node
+
+    def expand(self, referent: Referent) -> Referent:
+        """Puts what it stands for in the place of a pronoun."""
+        if referent in self._chosen:
+            return Known(self._chosen[referent])
+        if not isinstance(referent, Pronoun):
+            return referent
+        word = PRONOUNS.get(referent.word.lower(), "they")
+        if word == "here":
+            return Phrase(self._scene.context.place or word, bool(self._scene.context.place))
+        present = [node for node in self._scene.present if _suits(word, node)]
+        if referent.word.lower() != "this" or not present:
+            for node, noun, *_ in self._scene.focus:
+                if _suits(word, self._unnamed(node, noun) if noun else node):
+                    return Related(Known(node), noun) if noun else Known(node)
+        if len(present) > 1 and word != "it":
+            raise Doubt(referent, present)
+        return Known(present[-1]) if present else referent
+
+    def called(self, described: Referent, name: str) -> Node:
+        """The one whom "my sister Mira" or "the waiter Carl" names."""
+        described = self.expand(described)
+        if not isinstance(described, Related):
+            unnamed = self.resolve(described)
+            return unnamed if unnamed.is_named else self._christen(unnamed, name, None)
+        owner, noun = self.resolve(described.owner), described.noun
+        blank = self._unnamed(owner, noun)
+        known = [node for node, _ in members(self._view, owner, noun, loosely=True)]
+        namesakes = bearers(self._scene, name, self._by_sound)
+        already = [node for node in namesakes if node.iri in {one.iri for one in known}]
+        # Ann's brother Carl is not also her colleague Carl, nor anyone's, unless he speaks here.
+        free = [
+            node
+            for node in namesakes
+            if (node.may_be_person or not blank.is_person)
+            and (not node.is_person or "pet" not in blank.types)
+            and node.iri != owner.iri
+            and all(node.person_id and whose != owner.iri for whose, *_ in ties(self._view, node))
+        ]
+        fitting = already or free
+        node = self._choose(Phrase(name, True), fitting) if fitting else None
+        slots = [n for n in known if n.naming == v1.NAMING_RELATIVE and not is_plural(n.name)]
+        if slots and not already:
+            node = self._christen(slots[0], name, node)
+        node = node or self._view.mint(_named(blank, name))
+        node = self._view.introduce(replace(node, types=node.types | blank.types))
+        self._link(owner, noun, node)
+        return node
+
+    def _christen(self, unnamed: Node, name: str, known: Node | None) -> Node:
+        if known:
+            self.links.append(Link(unnamed, SAME_AS, known))
+        return known or self._view.introduce(_named(unnamed, name))
+
+    def _related(self, related: Related) -> Node:
+        owner, noun = self.resolve(related.owner), related.noun
+        found = members(self._view, owner, noun)
+        found = [one for one in found if is_plural(noun) == _is_group(one[0])]
+        if QUALIFIER.match(key(noun)):  # "my big sister" is not the little one
+            exact = [one for one in found if fold(key(noun)) in one[0].types]
+            found = exact or [one for one in found if not any("-" in t for t in one[0].types)]
+        if found:
+            node = self._choose(related, [node for node, _ in found])
+            self._scene.draw_on(fact for member, fact in found if member.iri == node.iri)
+        else:
+            node = self._view.mint(self._unnamed(owner, noun))
+            self._link(owner, noun, node)
+        self._scene.owners[node.iri] = owner, noun
+        return node
+
+    def _link(self, owner: Node, noun: str, node: Node) -> None:
+        relation, owner_first = self._ontology.link(noun)
+        self.links.append(
+            Link(owner, relation, node) if owner_first else Link(node, relation, owner)
+        )
+
+    def _unnamed(self, owner: Node, noun: str) -> Node:
+        ontology = self._ontology
+        relation, owner_first = ontology.link(noun)
+        types = {fold(key(noun)), *ontology.kinds(noun)}
+        head = ontology.link(key(noun).rpartition(" ")[2])[0]
+        if not owner_first or ontology.role(head) or self._is_human(noun):
+            types |= PERSON | (ontology.domain(head if owner_first else relation) & GENDERS)
+        label = f"{owner.label}-{fold(noun)}"
+        return Node("", label, noun, frozenset(types), v1.NAMING_RELATIVE)
+
+    def _phrase(self, phrase: Phrase, expected: Names) -> Node:
+        text, scene = phrase.text, self._scene
+        first, *rest = words(text)
+        kinds = frozenset({"name"}) if "name" in expected else self._ontology.kinds(text)
+        if (
+            first in ("the", "this", "that")
+            and rest
+            and (node := self._described(phrase, expected))
+        ):
+            return node
+        is_name = self._is_name(phrase, expected, kinds)
+        may_be_person = not expected & {*PLACES, "name"} and (is_name or not kinds)
+        if may_be_person and (people := bearers(scene, text, is_name and self._by_sound)):
+            return self._choose(Phrase(text, True), people)
+        label = fold(INDEFINITE.sub("", text, 1) if first in ("a", "an") else text)
+        if is_name and expected & {"person", "agent"}:
+            kinds = frozenset()  # Olive and Cook are people here
+        known = [] if "name" in expected else things_called(scene, text)
+        if is_name and expected & {"person", "agent"}:
+            known = [node for node in known if not kinds and not node.types & PLACES]
+        if known and (known[0].is_named or known[0].label == label):
+            return (
+                known[0]
+                if known[0].is_named
+                else _named(known[0], text)
+                if is_name
+                else replace(known[0], name=text)
+            )
+        node = Node("", label, text, kinds)
+        if "name" in expected:
+            node = replace(node, name=capitalised(text))
+        elif is_name:
+            node = _named(node, text)
+        return self._view.mint(node, is_shared=not node.is_named or bool(expected & PLACES))
+
+    def _is_name(self, phrase: Phrase, expected: Names, kinds: Names) -> bool:
+        """The parser's guess is mended where the relation or the capitals say otherwise."""
+        text, (first, *rest) = phrase.text, words(phrase.text)
+        is_actor = bool(expected & {"person", "agent"})
+        if is_time(text) and not (is_actor and phrase.proper):
+            return False
+        if phrase.proper:
+            return is_actor or not text.islower() or kinds <= {"country"}
+        if kinds - {"country"} or first in ("a", "an", "home", "school", "university", "town"):
+            return False
+        if expected & PLACES:
+            return bool(kinds) or text[0].isupper() or (first != "the" and len(rest) < 2)
+        is_uncased = self._scene.said.text.islower()
+        return is_uncased and is_actor and not rest and not is_plural(text)
+
+    def _described(self, phrase: Phrase, expected: Names) -> Node | None:
+        """ "The waiter" or "that cup", if there is one that it could be."""
+        scene, view = self._scene, self._view
+        noun = phrase.text.split(maxsplit=1)[-1]
+        kind = fold(key(noun))
+        nearby = [focus.node for focus in scene.focus if not focus.noun] + scene.present
+        if node := next(
+            (node for node in nearby if kind in node.types and node.label != kind), None
+        ):
+            return view.node(node.iri) or view.introduce(node)
+        if own := [node for node, _ in members(view, scene.speaker, noun) if node.is_individual]:
+            return self._choose(phrase, own)
+        if not self._is_human(noun) or "profession" in expected:
+            seen = islice(view.facts(Pattern([AGENT.iri], ["see"])), 12)
+            return next((n for n in view.nodes([f.object for f in seen]) if kind in n.types), None)
+        namesakes = view.find("key", noun)
+        said = view.affirmed(Pattern(None, ["be", "work-as"], [node.iri for node in namesakes]))
+        people = view.nodes([fact.subject for fact in islice(said, 5)]) + namesakes
+        if people := [node for node in people if node.is_person and node.iri != scene.speaker.iri]:
+            return self._choose(phrase, people)
+        types = PERSON | {kind} | (self._ontology.kinds(noun) & GENDERS)
+        return view.mint(Node("", f"the-{kind}", f"the {noun}", types))
+
+    def _is_human(self, noun: str) -> bool:
+        return bool(self._ontology.kinds(noun) & {"person", "profession", *GENDERS})
+
+    def _choose(self, referent: Referent, candidates: Sequence[Node]) -> Node:
+        """The only one, or the only one who was picked before, spoken of, present, or theirs."""
+        scene = self._scene
+        by_iri = {node.iri: node for node in candidates}
+        if referent in self._chosen:
+            return self._chosen[referent]
+        if len(by_iri) == 1:
+            return candidates[0]
+        if picked := [iri for iri in scene.thread.chosen if iri in by_iri]:
+            return by_iri[picked[0]]
+        for near in (
+            {focus.node.iri for focus in scene.focus},
+            {node.iri for node in scene.present},
+            {
+                n.iri
+                for n in candidates
+                for tie in ties(self._view, n)
+                if tie[0] == scene.speaker.iri
+            },
+        ):
+            if narrowed := {iri: node for iri, node in by_iri.items() if iri in near}:
+                if len(narrowed) == 1:
+                    return next(iter(narrowed.values()))
+                break
+        raise Doubt(referent, list(by_iri.values()))
+
+    def _typed(self, node: Node, expected: Names) -> Node:
+        """What a relation says of its subject or object, where that fits with what is known."""
+        if node.may_be_person and expected & {"person", "agent"}:
+            types = PERSON | (expected & GENDERS if not node.types & GENDERS else ANYTHING)
+        elif node.is_person or node.iri == AGENT.iri or is_time(node.name):
+            types = ANYTHING
+        else:
+            types = expected - {"person", "agent", "object", *GENDERS}
+        return self._view.introduce(replace(node, types=node.types | types))
+
+
+def _named(node: Node, name: str) -> Node:
+    return replace(node, label=fold(name), name=capitalised(name), naming=v1.NAMING_PROPER)
+
+
+def _is_group(node: Node) -> bool:
+    return not node.is_named and is_plural(node.name)
+
+
+def _suits(pronoun: str, node: Node) -> bool:
+    is_animate = node.may_be_person or (node.is_individual and "pet" in node.types)
+    match pronoun:
+        case "she" | "he":
+            other = "male" if pronoun == "she" else "female"
+            return is_animate and other not in node.types and not _is_group(node)
+        case "there":
+            return bool(node.types & PLACES)
+        case "it":
+            return not node.is_person
+    return _is_group(node) or (node.is_person and not node.types & GENDERS)

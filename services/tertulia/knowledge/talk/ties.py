@@ -1,0 +1,50 @@
+"""Who is whose sister, and what is whose dog or favorite color."""
+
+from collections.abc import Iterator
+
+from tertulia.knowledge.facts import Fact, Node, Pattern
+from tertulia.knowledge.view import View
+
+GENDERS = frozenset({"female", "male"})
+
+
+def members(view: View, owner: Node, noun: str, loosely: bool = False) -> list[tuple[Node, Fact]]:
+    """The owner's sisters, say, each with the fact that says so.
+
+    `loosely` also takes a sibling who is not known to be a brother.
+    """
+    ontology = view.ontology
+    relation, owner_first = ontology.link(noun)
+    found = list(_linked(view, owner, relation, owner_first))
+    if not found and not owner_first and (gender := ontology.domain(relation) & GENDERS):
+        broader = ontology.parents(relation)[0]
+        loosely = loosely or bool(ontology.one_subject(broader))
+        found = [
+            (node, fact)
+            for node, fact in _linked(view, owner, broader, owner_first)
+            if gender <= node.types or (loosely and not node.types & GENDERS)
+        ]
+    return list({node.iri: (node, fact) for node, fact in found}.values())
+
+
+def ties(view: View, node: Node) -> Iterator[tuple[str, str, Fact]]:
+    """Whose sister or dog it is: the owner's IRI, the noun, and the fact that says so."""
+    ontology, iris = view.ontology, view.same(node.iri)
+    roles = [relation for relation in view.relations("subject", iris) if ontology.role(relation)]
+    for fact in view.affirmed(Pattern(iris, roles)):
+        yield fact.object, ontology.role(fact.relation), fact
+    owned = [r for r in view.relations("object", iris) if ontology.possession(r)]
+    for fact in view.affirmed(Pattern(None, owned, iris)):
+        yield fact.subject, ontology.possession(fact.relation), fact
+
+
+def _linked(
+    view: View, owner: Node, relation: str, owner_first: bool
+) -> Iterator[tuple[Node, Fact]]:
+    ontology, iris = view.ontology, view.same(owner.iri)
+    outgoing = ontology.narrower(relation) if owner_first else ontology.converses(relation)
+    incoming = () if owner_first else ontology.narrower(relation)
+    for pattern in (Pattern(None, incoming, iris), Pattern(iris, outgoing)):
+        for fact in view.affirmed(pattern):
+            if node := view.node(fact.object if pattern.subject else fact.subject):
+                yield node, fact
