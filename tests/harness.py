@@ -1,12 +1,16 @@
 """The whole product for tests: over real gRPC in this process, and on the command line."""
 
 import json
+import os
 import subprocess
 import sys
-from contextlib import AsyncExitStack
+import tempfile
+from contextlib import AsyncExitStack, contextmanager
+from types import SimpleNamespace
 
 from tertulia_client import v1
 from tertulia_client.conversation import Conversation
+from tertulia_client.pairing import Pairing
 from tertulia_client.rpc import Remote
 from tertulia_gateway.server import Server
 from tertulia_gateway.settings import load_config
@@ -67,3 +71,25 @@ def files_holding(folder, words):
     """The files below a folder in whose bytes these words occur, in any letter case."""
     needle = words.lower().encode()
     return [p for p in folder.rglob("*") if p.is_file() and needle in p.read_bytes().lower()]
+
+
+@contextmanager
+def serving(data, *arguments, **environment):
+    """`tertulia serve` as a process. Its log can be read once it has stopped."""
+    command = [*TERTULIA, "serve", "--json", "--listen", "127.0.0.1:0", "--data", data, *arguments]
+    with tempfile.TemporaryFile("w+") as log:
+        process = subprocess.Popen(
+            command, stdout=subprocess.PIPE, stderr=log, env=os.environ | environment
+        )
+        server = SimpleNamespace(process=process)
+        try:
+            ready = process.stdout.readline()
+            assert ready, log.seek(0) or log.read()
+            server.address = json.loads(ready)["address"]
+            server.pairing = Pairing(server.address, (data / "token").read_text())
+            yield server
+        finally:
+            process.terminate()
+            process.communicate(timeout=60)
+            log.seek(0)
+            server.log = log.read()
