@@ -191,7 +191,9 @@ class Conversation:
                 await self._changed.wait_for(lambda: len(self._unread) < MAX_UNREAD)
                 self._open.received_sequence = response.sequence
                 self._unread.append(response)
-                self._over |= response.HasField("closed")
+                if response.HasField("closed"):
+                    self._over = True
+                    self._failure = _failure(response.closed)
             self._changed.notify_all()
         if response.answer.HasField("turn"):
             self._end_turn()
@@ -208,3 +210,8 @@ class Conversation:
         if self._turn:
             self._turn.end()
             self._turn = None
+
+
+def _failure(closed: v1.Closed) -> Fault | None:
+    code = next(code for code in StatusCode if code.value[0] == closed.code)
+    return Fault(code, closed.reason) if closed.code else None

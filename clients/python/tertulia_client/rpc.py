@@ -124,6 +124,8 @@ class Remote:
 
     def _fault(self, error: grpc.aio.AioRpcError) -> Fault:
         reason = error.details() or error.code().name
-        if error.code() is StatusCode.UNAVAILABLE:
-            reason = f"{self.address} is unavailable: {reason}"
+        # grpcio puts this in place of the status when a call ends in the middle of a write.
+        broken_write = reason == "Internal error from Core"
+        if broken_write or error.code() is StatusCode.UNAVAILABLE:
+            return Fault(StatusCode.UNAVAILABLE, f"{self.address} is unavailable: {reason}")
         return Fault(error.code(), reason)

@@ -83,11 +83,8 @@ class Actor:
         self._drop_turn()
         await self._voice.make_way(abruptly=True)
         await self._session.close()
-        failure = self._link.failure
         with suppress(Fault):
-            await self._mind.end(not failure or failure.code is not StatusCode.UNAVAILABLE)
-        if not failure:
-            self._link.send(closed=v1.Closed())
+            await self._mind.end(for_good=not self._link.suspended)
 
     async def _receive(self, request: v1.ConverseRequest) -> None:
         self._request, self._turns_in_request = request, 0

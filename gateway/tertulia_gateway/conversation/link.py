@@ -66,8 +66,16 @@ class Link:
         self.failure = self.failure or fault
         self.wake.set()
 
+    @property
+    def suspended(self) -> bool:
+        """Whether it has failed in a way that lets the device resume."""
+        return self.failure is not None and self.failure.code is StatusCode.UNAVAILABLE
+
     def close(self) -> None:
         """The call ends once it has sent what is left."""
+        if not self.suspended:
+            code = self.failure.code if self.failure else StatusCode.OK
+            self.send(closed=v1.Closed(code=code.value[0], reason=str(self.failure or "")))
         self._closed = True
         if self._giving_up:
             self._giving_up.cancel()
