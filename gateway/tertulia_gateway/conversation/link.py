@@ -33,7 +33,7 @@ class Link:
         self._acknowledged = self._announced = self._sequence = 0
         self._responses: deque[v1.ConverseResponse] = deque(maxlen=MAX_KEPT_RESPONSES)
         self._changed = asyncio.Event()
-        self._closed = False
+        self._closed = self._requests_ended = False
         self._call: object | None = None
         self._reader: asyncio.Task[None] | None = None
         self._giving_up: asyncio.TimerHandle | None = None
@@ -112,6 +112,8 @@ class Link:
                     if self.failure:
                         raise self.failure
                     return
+                elif self._requests_ended and not self.finished:
+                    self._finish()
                 else:
                     await self._changed.wait()
             raise Fault(StatusCode.ABORTED, "a newer call has taken over this conversation")
@@ -123,7 +125,7 @@ class Link:
                     self._giving_up = loop.call_later(self._limits.resume_seconds, self._finish)
 
     def _detach(self) -> None:
-        self._call = None
+        self._call, self._requests_ended = None, False
         for pending in (self._reader, self._giving_up):
             if pending:
                 pending.cancel()
@@ -148,10 +150,10 @@ class Link:
                 await self._requests.put(request)
                 self._received = request.sequence
                 self.wake.set()
-        # gRPC ends the requests of a broken call just as it does those of a finished one, and
-        # cancels the call a moment later. Only a call that outlives this wait was finished.
-        await asyncio.sleep(0.02)
-        return self._finish()
+        # gRPC ends the requests of a broken call just as it does those of a finished one.
+        # Only on a finished one can this empty response still be sent.
+        self._requests_ended = True
+        return self.send()
 
     def _finish(self) -> None:
         self.finished = True
