@@ -26,8 +26,9 @@ from tertulia_gateway.settings import load_config
 app = new_app()
 
 VISITOR = "Ann"
+HER_VOICE = "en_GB-cori-high"
 CONVERSATIONS = [
-    ["My sister lives in Amsterdam.", "Yes, you can.", "Goodbye."],
+    ["My sister Emma lives in Amsterdam.", "Yes, you can.", "Goodbye."],
     ["Where does my sister live?", "Thank you, goodbye."],
 ]
 
@@ -44,7 +45,9 @@ async def _demo(data: Path) -> None:
     spoken = data / "demo"
     spoken.mkdir(parents=True, exist_ok=True)
     print("Loading the models, which are downloaded the first time.", file=sys.stderr)
-    voice = Synthesizer(Registry(Config.load(data)))
+    config = Config.load(data)
+    config.tables["speech"] = {"voice": HER_VOICE}
+    voice = Synthesizer(Registry(config))
     for number, lines in enumerate(CONVERSATIONS, 1):
         clips = [spoken / f"{number}-{turn}-ann.wav" for turn in range(1, len(lines) + 1)]
         for clip, line in zip(clips, lines, strict=True):

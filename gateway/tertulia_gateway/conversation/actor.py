@@ -172,7 +172,8 @@ class Actor:
     async def _weigh(self, turn: OpenTurn, guess: Guess | Fault | None) -> None:
         """Decides whether the pause has lasted long enough for this guess."""
         taking = self._ear().turn_taking
-        taking.judge(guess.completeness if isinstance(guess, Guess) else 1)
+        prompted = self._voice.last_reply.endswith("?") or self._voice.audible
+        taking.judge(guess.completeness if isinstance(guess, Guess) else 1, prompted=prompted)
         if self._early:
             # A microphone that has stopped cannot end the turn, but the clock can.
             overdue = time.monotonic() - turn.ended_at > 1.5 * taking.timing.end / 1000
