@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import Annotated
 
+import numpy as np
 import typer
 
 from tertulia.mesh.config import Config
@@ -17,6 +18,7 @@ from tertulia_client import v1
 from tertulia_client.rpc import Remote
 from tertulia_gateway.commands.site import new_app, printable
 from tertulia_gateway.conversation.listener import as_wav
+from tertulia_gateway.media_files import read_audio
 from tertulia_gateway.player import Player
 from tertulia_gateway.rows import step_text
 from tertulia_gateway.script import Step
@@ -26,9 +28,9 @@ from tertulia_gateway.settings import load_config
 app = new_app()
 
 VISITOR = "Ann"
-HER_VOICE = "en_GB-cori-high"
+VISITORS_VOICE = "en_US-john-medium"
 CONVERSATIONS = [
-    ["My sister Emma lives in Amsterdam.", "Yes, you can.", "Goodbye."],
+    ["My sister Maria lives in Amsterdam.", "Yes, you can.", "Goodbye."],
     ["Where does my sister live?", "Thank you, goodbye."],
 ]
 
@@ -46,7 +48,7 @@ async def _demo(data: Path) -> None:
     spoken.mkdir(parents=True, exist_ok=True)
     print("Loading the models, which are downloaded the first time.", file=sys.stderr)
     config = Config.load(data)
-    config.tables["speech"] = {"voice": HER_VOICE}
+    config.tables["speech"] = {"voice": VISITORS_VOICE}
     voice = Synthesizer(Registry(config))
     for number, lines in enumerate(CONVERSATIONS, 1):
         clips = [spoken / f"{number}-{turn}-ann.wav" for turn in range(1, len(lines) + 1)]
@@ -56,7 +58,8 @@ async def _demo(data: Path) -> None:
         print(f"\nConversation {number}{', after a restart' if number > 1 else ''}", flush=True)
         async with _fresh_mesh(data) as player:
             for clip in clips:
-                row = await player.play(Step(speaker=VISITOR, audio=clip))
+                step = Step(speaker=VISITOR, audio=clip, speech_end=_speech_end(clip))
+                row = await player.play(step)
                 print(printable(step_text(row)), flush=True)
                 _save(clip.with_stem(clip.stem.replace("ann", "tertulia")), player.speech)
     print(f"\nThe recording is in {data}: the journal in site.db, and {VISITOR}'s turns in media/.")
@@ -71,6 +74,13 @@ async def _fresh_mesh(data: Path) -> AsyncIterator[Player]:
         Player(remote, spoken=True, consent_given=False) as player,
     ):
         yield player
+
+
+def _speech_end(clip: Path) -> float:
+    """Latency counts from the last sound, and not from the end of the silence after it."""
+    audio = read_audio(clip)
+    samples = np.abs(np.frombuffer(audio.pcm, "<i2").astype(float))
+    return float(np.flatnonzero(samples > samples.max() / 50)[-1] / audio.sample_rate)
 
 
 def _save(path: Path, blocks: list[v1.Audio]) -> None:
