@@ -1,0 +1,220 @@
+"""Generated turns for what Tertulia does and SMCalFlow has few examples of, or none.
+
+A relative or a home may stand for a name, a pronoun may come from another domain's turn, and
+people ask when they are free.
+"""
+
+import random
+import re
+from collections.abc import Iterator
+
+from training.programs.corpus import Turn
+
+
+def _words(text: str) -> list[str]:
+    return [word.replace("_", " ") for word in text.split()]
+
+
+WEEKDAYS = _words("Monday Tuesday Wednesday Thursday Friday Saturday Sunday")
+MONTHS = _words(
+    "January February March April May June July August September October November December"
+)
+_HOLIDAYS = """April_Fools_Day Ash_Wednesday Black_Friday Christmas Earth_Day Easter Easter_Monday
+    Election_Day Father's_Day Flag_Day Good_Friday Halloween Independence_Day Kwanzaa Labor_Day
+    MLK_Day Memorial_Day Mother's_Day New_Year's_Day New_Year's_Eve Palm_Sunday Patriot_Day
+    Presidents_Day St._Patrick's_Day Thanksgiving Valentine's_Day Veterans_Day Columbus_Day"""
+HOLIDAYS = {name: re.sub(r"\W", "", name) for name in _words(_HOLIDAYS)}
+RELATIVES = _words("""sister brother mother father mom mum dad wife husband partner son daughter
+    aunt uncle cousin niece nephew grandmother grandfather grandma grandpa girlfriend boyfriend
+    best_friend neighbor roommate""")
+NAMES = _words("""Mira Megan Tom Priya Lars Chen Fatima Diego Anouk Sam Ines Kofi Yuki Noor Pavel
+    Ruth Omar Bea Jonas Alice Hugo Leila Marco Nina Ravi Sofia Will Zoe""")
+SURNAMES = _words("Bowen Okafor Jansen Silva Novak Park Haddad Miller Rossi Tanaka")
+SUBJECTS = _words("lunch dinner coffee tennis brunch drinks yoga breakfast chess")
+EVENTS = _words("""hike picnic company_retreat barbecue wedding bike_ride conference offsite concert
+    soccer_game team_outing camping_trip parade workshop""")
+
+# SMCalFlow refuses these, and Tertulia finds the person in its memory.
+FENCED_RELATIVE = re.compile(rf"\bmy ({'|'.join(RELATIVES)})\b", re.IGNORECASE)
+
+ANY_EVENT, ANYONE = "(^(Event) EmptyStructConstraint)", "(^(Recipient) EmptyStructConstraint)"
+ACTION = "(refer (^(Dynamic) ActionIntensionConstraint))"
+ME = "(AttendeeListHasRecipient (toRecipient (CurrentUser)))"
+QUESTIONS = {
+    "what's the weather": "{}",
+    "what will the weather be like": "{}",
+    "what's the weather going to be like": "{}",
+    "how is the weather": "{}",
+    "will it rain": "(WillRain {})",
+    "is it going to snow": "(WillSnow {})",
+    "is it cold": "(IsCold {})",
+    "will it be windy": "(IsWindy {})",
+    "do I need a jacket": "(NeedsJacket {})",
+    "should I bring a coat": "(NeedsJacket {})",
+    "will I need an umbrella": "(WillRain {})",
+}
+
+
+def relative(chance: random.Random) -> str:
+    owner = "my" if chance.random() < 0.9 else f"{chance.choice(NAMES)}'s"
+    return f"{owner} {chance.choice(RELATIVES)}"
+
+
+def generate(rounds: int, chance: random.Random) -> Iterator[Turn]:
+    """Each round gives one turn of every kind."""
+    for _ in range(rounds):
+        for kind in (_bookings, _pronouns, _availability, _weather, _second_thoughts):
+            yield from kind(chance)
+
+
+def _refer(constraint: str) -> str:
+    return f"(Execute (refer (extensionConstraint {constraint})))"
+
+
+def _named(name: str) -> str:
+    return f'(RecipientWithNameLike {ANYONE} (PersonName.apply "{name}"))'
+
+
+def _inviting(constraint: str) -> str:
+    return f"(Event.attendees_? (AttendeeListHasRecipient {_refer(constraint)}))"
+
+
+def _all(*constraints: str) -> str:
+    *others, last = filter(None, constraints)
+    return f"(& {_all(*others)} {last})" if others else last
+
+
+def _create(*constraints: str) -> str:
+    return f"(Yield (CreateCommitEventWrapper (CreatePreflightEventWrapper {_all(*constraints)})))"
+
+
+def _revise(constraint: str) -> str:
+    root = '(refer (^(Dynamic) roleConstraint (Path.apply "output")))'
+    old = "(^(Event) ConstraintTypeIntension)"
+    return f"(Yield (Execute (ReviseConstraint {root} {old} {constraint})))"
+
+
+def _clobber(slot: str, value: str) -> str:
+    return f"(Yield (Execute (NewClobber {ACTION} {slot} (intension {value}))))"
+
+
+def _the_event(subject: str) -> str:
+    search = f'(FindEventWrapperWithDefaults (Event.subject_? (?~= "{subject}")))'
+    return f"(singleton (QueryEventResponse.results {search}))"
+
+
+def _day(chance: random.Random) -> tuple[str, str]:
+    weekday = chance.choice(WEEKDAYS)
+    named = (f"on {weekday}", f"(NextDOW ({weekday}))")
+    return chance.choice((("tomorrow", "(Tomorrow)"), ("today", "(Today)"), named))
+
+
+def _when(chance: random.Random) -> tuple[str, str]:
+    (day, date), hour = _day(chance), chance.randint(1, 8)
+    said, start = chance.choice((
+        (day, f"(DateTime.date_? (?= {date}))"),
+        (f"{day} at noon", f"(?= (DateAtTimeWithDefaults {date} (Noon)))"),
+        (f"{day} at {hour} pm", f"(?= (DateAtTimeWithDefaults {date} (NumberPM {hour}L)))"),
+        ("next week", "(DateTime.date_? (NextWeekList))"),
+    ))  # fmt: skip
+    return f" {said}", f"(Event.start_? {start})"
+
+
+def _booking(chance: random.Random, who: str, constraint: str, when: tuple[str, str]) -> Turn:
+    verb = chance.choice(("book", "Book", "schedule", "set up", "Can you book", "plan", "arrange"))
+    what = chance.choice((*SUBJECTS, *["a meeting"] * 6))
+    subject = f'(Event.subject_? (?= "{what}"))' if what in SUBJECTS else ""
+    program = _create(subject, when[1], _inviting(constraint))
+    return Turn(f"{verb} {what} with {who}{when[0]}", program, "Is this good?")
+
+
+def _bookings(chance: random.Random) -> Iterator[Turn]:
+    who = relative(chance)
+    yield _booking(chance, who, _named(who), _when(chance))
+    who, holiday = chance.choice(NAMES), chance.choice(list(HOLIDAYS))
+    part = chance.choice(("morning", "afternoon", "evening", "day"))
+    free = chance.choice(
+        (" she's free", " he is free", " we're both free", " they're available", "")
+    )
+    start = f"(DateTime.date_? (?> (NextHolidayFromToday (Holiday.{HOLIDAYS[holiday]}))))"
+    start = _all(start, "" if part == "day" else f"(DateTime.time_? ({part.title()}))")
+    when = f" the first {part}{free} after {holiday}", f"(Event.start_? {start})"
+    yield _booking(chance, who, _named(who), when)
+
+
+def _pronouns(chance: random.Random) -> Iterator[Turn]:
+    who = chance.choice(("him", "her"))
+    told = Turn("", "(Yield (Tell))", chance.choice(("Noted.", "Noted. And you?")))
+    booking = _booking(chance, who, ANYONE, chance.choice((_when(chance), ("", ""))))
+    yield Turn(booking.text, booking.program, context=(told,))
+    text = chance.choice(("invite {}", "Invite {} too.", "add {} as well", "Please invite {}."))
+    proposed = Turn("", _create(_when(chance)[1]), "Is this good?")
+    done = Turn("", "(Yield (Execute (^(Dynamic) ConfirmAndReturnAction)))", "I've put that in.")
+    change = f"(UpdatePreflightEventWrapper (Event.id {_refer(ANY_EVENT)}) {_inviting(ANYONE)})"
+    update = f"(Yield (UpdateCommitEventWrapper {change}))"
+    context, program = chance.choice((
+        ((told, proposed), _revise(_inviting(ANYONE))),
+        ((proposed, done), update),
+        ((proposed, done, told), update),
+    ))  # fmt: skip
+    yield Turn(text.format(who), program, context=context)
+
+
+def _availability(chance: random.Random) -> Iterator[Turn]:
+    who = relative(chance) if chance.random() < 0.2 else chance.choice(NAMES)
+    them = f"(AttendeeListHasRecipient {_refer(_named(who))})"
+    text, people = chance.choice((
+        ("When are {} and I both free", f"(& {them} {ME})"),
+        ("when are {} and I available", f"(& {them} {ME})"),
+        ("What times are {} and I free", f"(& {them} {ME})"),
+        ("When is {} free", them),
+    ))  # fmt: skip
+    day, date = _day(chance)
+    said, start = chance.choice((("", ""), (f" {day}", f"(DateTime.date_? (?= {date}))")))
+    event = _all(start and f"(Event.start_? {start})", f"(Event.attendees_? {people})")
+    program = f"(Yield (RecipientAvailability {event} {str(ME in people).lower()}))"
+    yield Turn(f"{text.format(who)}{said}?", program)
+
+
+def _weather(chance: random.Random) -> Iterator[Turn]:
+    question, answer = chance.choice(list(QUESTIONS.items()))
+    who = chance.choice((chance.choice(NAMES), relative(chance)))
+    where = chance.choice((f"where {who} lives",) * 3 + (f"where {who} works", "where I live"))
+    day, date = _day(chance)
+    said, time = chance.choice((("", "(?= (Now))"), (f" {day}", f"(DateTime.date_? (?= {date}))")))
+    table = f'(WeatherQueryApi (AtPlace (FindPlace (LocationKeyphrase.apply "{where}"))) {time})'
+    yield Turn(f"{question} {where}{said}?", f"(Yield {answer.format(table)})")
+
+    question, answer = chance.choice(list(QUESTIONS.items()))
+    event = chance.choice(EVENTS)
+    found = Turn("", f"(Yield (Event.start (FindNumNextEvent {ANY_EVENT} 1L)))", "Today at 3 PM.")
+    during = f"{chance.choice(('for', 'during'))} {chance.choice(('the', 'my'))} {event}"
+    said, target, context = chance.choice(
+        (("then", _refer(ANY_EVENT), (found,)), *[(during, _the_event(event), ())] * 2)
+    )
+    program = f"(Yield {answer.format(f'(WeatherForEvent {target})')})"
+    yield Turn(f"{question} {said}?", program, context=context)
+    if chance.random() < 0.5:
+        asked = Turn("", f"(Yield (WeatherForEvent {_refer(ANY_EVENT)}))", "Clear today at 3 PM.")
+        text = f"{chance.choice(('What about', 'how about', 'And'))} during the {event}?"
+        yield Turn(text, f"(Yield (WeatherForEvent {_the_event(event)}))", context=(found, asked))
+
+
+def _second_thoughts(chance: random.Random) -> Iterator[Turn]:
+    name, hour = chance.choice(NAMES), chance.randint(1, 6)
+    booking = _booking(chance, name, _named(name), chance.choice((_when(chance), ("", ""))))
+    if chance.random() < 0.5:
+        full = f"{name} {chance.choice(SURNAMES)}"
+        text = chance.choice(("I meant {}", "I mean {}.", "{}", "No, I meant {}.")).format(full)
+        program = _clobber("(^(Recipient) ConstraintTypeIntension)", _named(full))
+        yield Turn(text, program, context=(Turn("", booking.program, "Which one: this or that?"),))
+    text = chance.choice(("How about {}?", "what about {}", "How about at {}?")).format(hour)
+    time = f"(DateTime.time_? (?= (NumberPM {hour}L)))"
+    if chance.random() < 0.4:
+        yield Turn(text, _revise(f"(Event.start_? {time})"), context=(booking,))
+    else:
+        table = f"(WeatherQueryApi (AtPlace (Here)) (DateTime.date_? (?= {_day(chance)[1]})))"
+        table = chance.choice((table, table, f"(WeatherForEvent {_refer(ANY_EVENT)})"))
+        forecast = Turn("", f"(Yield {chance.choice(list(QUESTIONS.values())).format(table)})")
+        slot = '(^((Constraint DateTime)) roleConstraint (Path.apply "time"))'
+        yield Turn(text, _clobber(slot, time), context=(forecast,))
