@@ -102,6 +102,7 @@ class Interval(Constraint[datetime]):
 
     start: datetime
     end: datetime
+    name: str = ""
 
     def allows(self, value: datetime) -> bool:
         return self.start <= value <= self.end
@@ -119,6 +120,11 @@ def local(instant: datetime, zone: tzinfo) -> datetime:
 def at(day: date, clock: time, zone: tzinfo) -> datetime:
     """A time that the clocks skip moves on by the gap. One that comes twice is the first."""
     return local(datetime.combine(day, clock, zone), zone)
+
+
+def on_day(day: date, clock: time, zone: tzinfo) -> datetime:
+    """As people mean it: "Friday at midnight" is the end of Friday."""
+    return at(day + DAY if clock == MIDNIGHT else day, clock, zone)
 
 
 def first_after(moment: datetime, clock: time, zone: tzinfo) -> datetime:

@@ -141,6 +141,8 @@ def say_when(constraint: Constraint[Any], today: date) -> str:
             return name or say_days(first, last, today)
         case TimeRange(start, end, name):
             return name or f"between {time_pair(start, end, 'and')}"
+        case Interval(name=name) if name:
+            return name
         case Interval(start, end) if start.date() == end.date():
             between = time_pair(start.time(), end.time(), "and")
             return f"{say_date(start.date(), today)} between {between}"

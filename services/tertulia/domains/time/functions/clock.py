@@ -5,7 +5,6 @@ from datetime import date, datetime, time, timedelta
 from tertulia.dataflow import And, Compare, Constraint, Context, Field, Question, function, getter
 from tertulia.domains.time.spans import TICK, bounds, clock_spans
 from tertulia.domains.time.values import (
-    DAY,
     HOUR,
     MIDNIGHT,
     NOON,
@@ -19,6 +18,7 @@ from tertulia.domains.time.values import (
     first_after,
     last_before,
     local,
+    on_day,
     seconds_of,
 )
 from tertulia.domains.time.wording import say_time
@@ -146,8 +146,7 @@ def Now(context: Context) -> datetime:
 
 @function
 def DateAtTimeWithDefaults(context: Context, date: date, time: time) -> datetime:
-    """ "Friday at midnight" is the end of Friday."""
-    return at(date + DAY if time == MIDNIGHT else date, time, context.zone)
+    return on_day(date, time, context.zone)
 
 
 @function
