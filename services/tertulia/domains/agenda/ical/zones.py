@@ -1,0 +1,91 @@
+"""From whatever a file calls a zone to its IANA name."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
+
+from icalendar import vUTCOffset
+from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
+
+from tertulia.domains.agenda.ical.lines import Component
+from tertulia.domains.agenda.recurrence import Recurrence, parse
+
+MAX_OBSERVANCES = 400
+
+
+@cache
+def _known() -> dict[str, str]:
+    names = {name: name for name in available_timezones() - {"localtime"}} | WINDOWS_TO_OLSON
+    return {name.casefold(): zone for name, zone in names.items()} | {"utc": "UTC"}
+
+
+def known_zone(name: str) -> str:
+    """Empty if unknown. Some programs put their own name in front, as a path."""
+    parts = name.strip().casefold().split("/")[-4:]
+    tails = ("/".join(parts[start:]) for start in range(len(parts)))
+    return next((_known()[tail] for tail in tails if tail in _known()), "")
+
+
+class Zones:
+    """The zones of one file."""
+
+    def __init__(self, calendar: Component) -> None:
+        self.default = known_zone(calendar.text("X-WR-TIMEZONE"))
+        self._defined = {c.text("TZID"): c for c in calendar.children if c.name == "VTIMEZONE"}
+        self._found: dict[tuple[str, int], str] = {}
+
+    def find(self, name: str, year: int) -> str:
+        if (name, year) not in self._found:
+            zone = known_zone(name)
+            if not zone and name not in self._defined:
+                raise ValueError(
+                    f"the zone {name[:80]!r} is unknown, and the file does not define it"
+                )
+            self._found[name, year] = zone or _equivalent(self._defined[name], year)
+        return self._found[name, year]
+
+
+def _equivalent(definition: Component, year: int) -> str:
+    """A zone whose clocks agree with a home-made definition on every day of a year."""
+    name = definition.text("TZID")
+    days = [datetime(year, 1, 1, 12, tzinfo=UTC) + timedelta(days=n) for n in range(365)]
+    changes = sorted(
+        (onset, vUTCOffset.from_ical(observance.text("TZOFFSETTO")))  # type: ignore[no-untyped-call]
+        for observance in definition.children[:MAX_OBSERVANCES]
+        for onset in _onsets(observance, days[0] - timedelta(days=366), days[-1])
+    )[-MAX_OBSERVANCES:]
+    offsets = [next((to for onset, to in reversed(changes) if onset <= day), None) for day in days]
+    # Outlook's names list cities, as in "(UTC+01:00) Amsterdam, Berlin, Rome".
+    cities = [city.strip().replace(" ", "_") for city in re.split(r"[,)]", name)]
+    hinted = [zone for zone in sorted(set(_known().values())) if zone.split("/")[-1] in cities]
+    for zone in [*hinted, *WINDOWS_TO_OLSON.values()]:
+        clock = ZoneInfo(zone)
+        if all(
+            offset is not None and clock.utcoffset(day.replace(tzinfo=None)) == offset
+            for day, offset in zip(days, offsets, strict=True)
+        ):
+            return zone
+    raise ValueError(f"the zone {name[:80]!r} matches no real zone in {year}")
+
+
+def _onsets(observance: Component, earliest: datetime, latest: datetime) -> list[datetime]:
+    """In wall-clock time, marked as UTC."""
+
+    def wall(text: str) -> datetime:
+        return datetime.fromisoformat(text.strip()).replace(tzinfo=UTC)
+
+    first = wall(observance.text("DTSTART"))
+    listed = [wall(x) for line in observance.lines.get("RDATE", ()) for x in line.value.split(",")]
+    rule, until = split_rule(observance.text("RRULE"))
+    if rule and parse(rule).frequency != "YEARLY":
+        raise ValueError("a zone's clocks change by a yearly rule")
+    recurrence = Recurrence(rule, wall(until) + timedelta(days=1) if until else None)
+    return [first, *listed, *recurrence.starts(first, earliest, latest)]
+
+
+def split_rule(text: str) -> tuple[str, str]:
+    """An RRULE without its UNTIL, and that."""
+    parts = [part for part in text.upper().replace(" ", "").split(";") if part]
+    until = next((part[6:] for part in parts if part.startswith("UNTIL=")), "")
+    return ";".join(part for part in parts if not part.startswith(("UNTIL=", "X-"))), until

@@ -1,0 +1,54 @@
+"""Taking in a file that a user uploads."""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager
+from typing import Protocol, TypeVar
+
+import charset_normalizer
+
+from tertulia_client.rpc import invalid
+
+MAX_FILE_BYTES = 64 * 1024 * 1024
+
+
+class Part(Protocol):
+    data: bytes
+
+
+P = TypeVar("P", bound=Part)
+
+
+class Unreadable(Exception):
+    """What is wrong with a file, and on which line."""
+
+    def __init__(self, line: int, reason: str) -> None:
+        super().__init__(f"line {line}: {reason}")
+
+
+async def receive(parts: AsyncIterator[P]) -> tuple[P, bytes]:
+    """The first message of an upload, and the whole file."""
+    first, data = None, bytearray()
+    async for part in parts:
+        first = first or part
+        data += part.data
+        if len(data) > MAX_FILE_BYTES:
+            raise invalid(f"the file is larger than {MAX_FILE_BYTES >> 20} MiB")
+    if first is None:
+        raise invalid("no file was sent")
+    return first, bytes(data)
+
+
+@contextmanager
+def reading(file_name: str) -> Iterator[None]:
+    try:
+        yield
+    except Unreadable as error:
+        raise invalid(f"{file_name}, {error}") from None
+
+
+def decode(data: bytes) -> str:
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    text = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=1.0).best()
+    if text is None:
+        raise Unreadable(1, "this is not text in UTF-8, UTF-16 or Windows-1252")
+    return str(text)

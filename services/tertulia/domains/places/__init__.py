@@ -1,0 +1,1 @@
+"""Towns and venues, from Open-Meteo's geocoder and OpenStreetMap."""
