@@ -10,9 +10,9 @@ import httpx
 import pytest
 import radicale
 
-from tertulia.domains.agenda.calendars import Agenda
 from tertulia.domains.agenda.dav import Collection
 from tertulia.domains.agenda.events import Event
+from tertulia.domains.agenda.functions import open_calendars
 from tertulia.domains.agenda.service import Calendars
 from tertulia.mesh.config import Config
 from tertulia.mesh.registry import Registry
@@ -139,11 +139,13 @@ async def test_a_calendar_that_has_vanished_empties_nothing(site, phone):
     assert listed(site.calendar("Ann")) == ["03-03 12:00 Lunch"]
 
 
-async def test_a_booking_is_sent_unasked(tmp_path, phone):
+async def test_a_booking_is_sent_unasked_after_a_restart(tmp_path, phone):
+    registry = Registry(Config(tmp_path, {}))
+    await link(registry.get(Calendars), phone.base_url)
+    registry.close()
     registry = Registry(Config(tmp_path, {}))
     try:
-        await link(registry.get(Calendars), phone.base_url)
-        agenda = registry.get(Agenda)
+        agenda = open_calendars(registry)
         agenda.calendar(agenda.people.require("Ann"), LUNCH.start.tzinfo).create(LUNCH, "turn")
         deadline = time.monotonic() + 60
         while "SUMMARY:Lunch" not in phone.get("").text:

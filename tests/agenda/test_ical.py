@@ -120,6 +120,7 @@ async def test_a_file_about_one_occurrence_leaves_the_series(site):
         (f"{START}|RRULE:FREQ=DAILY;COUNT=999999999", "line 11: RRULE: COUNT"),
         (f"{START}|RRULE:FREQ=DAILY;BYHOUR=1,2,3,4,5;BYMINUTE=1,2,3,4,5", "24 times a day"),
         (f"{START}|RRULE:FREQ=DAILY;BYMONTH=2;BYMONTHDAY=30;COUNT=5", "does not reach COUNT=5"),
+        (f"{START}|DURATION:P900D|RRULE:FREQ=DAILY", "line 8: .* lasts at most a year"),
         (f"{START}|just some words", "line 11: expected NAME:value"),
         (f"{START}|BEGIN:VALARM", "line 11: BEGIN:VALARM has no END"),
         ("UID:good|DTSTART:20270309T090000Z", "line 8: another event, on line 4, has the same UID"),
@@ -135,6 +136,15 @@ async def test_a_broken_file_names_its_line_and_changes_nothing(site, event, mes
 async def test_what_is_not_a_whole_calendar_is_refused(site, text):
     with pytest.raises(Fault, match=r"my.ics, line \d"):
         await site.load(text)
+
+
+async def test_series_that_are_too_much_together_are_refused(site):
+    hours = ",".join(map(str, range(24)))
+    events = [
+        f"UID:{n}|DTSTART:20270301T090000Z|RRULE:FREQ=DAILY;BYHOUR={hours}" for n in range(300)
+    ]
+    with pytest.raises(Fault, match="repeat too much"):
+        await site.load(ics(*events))
 
 
 async def test_a_search_ends_though_a_rule_never_matches(site):

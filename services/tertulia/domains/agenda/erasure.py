@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from tertulia.domains.agenda.calendars import Agenda
 from tertulia.domains.agenda.events import Attendee, Event
+from tertulia.domains.agenda.functions import open_calendars
 from tertulia.domains.contacts.book import AddressBook
 from tertulia.mesh.registry import Registry
 from tertulia.store.database import Database
@@ -16,7 +16,7 @@ def forget(registry: Registry, person_id: str) -> None:
     Removing the row takes their calendar, what they booked, and their place on guest lists. This
     also takes their name and address out of what others wrote, and tells CalDAV servers.
     """
-    agenda = registry.get(Agenda)
+    agenda = open_calendars(registry)
     contact = registry.get(AddressBook).read().contacts[person_id]
     with registry.get(Database).transaction() as sql:
         query = "SELECT owner_id, uid FROM calendar_entries WHERE author_id = ?1 AND owner_id != ?1"

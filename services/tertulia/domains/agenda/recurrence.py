@@ -10,11 +10,13 @@ from dataclasses import dataclass
 from datetime import MAXYEAR, UTC, date, datetime, time, timedelta
 from functools import lru_cache
 from itertools import islice, product
+from math import prod
 
 from dateutil import rrule
 
 WEEKDAYS = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
-FREQUENCIES = ("DAILY", "WEEKLY", "MONTHLY", "YEARLY")
+# With roughly what it costs to work out one period.
+FREQUENCIES = {"DAILY": 1, "WEEKLY": 2, "MONTHLY": 10, "YEARLY": 40}
 RANGES = {
     "INTERVAL": (1, 10_000),
     "COUNT": (1, 10_000),
@@ -72,6 +74,16 @@ class Rule:
         if len(starts) < count:
             raise ValueError(f"its rule does not reach COUNT={count} in any reasonable time")
         return starts[-1]
+
+    def work(self, first: datetime, last: datetime | None) -> int:
+        """The steps that `last` took, so that a whole file can be given a budget."""
+        periods = self._period(last or first) - self._period(first)
+        walked = periods // self.numbers.get("INTERVAL", (1,))[0] * FREQUENCIES[self.frequency]
+        return walked + self.numbers.get("COUNT", (0,))[0]
+
+    @property
+    def times_a_day(self) -> int:
+        return prod(len(self.numbers.get(part, "1")) for part in ("BYHOUR", "BYMINUTE", "BYSECOND"))
 
     def starts(self, first: datetime, from_day: date, to_day: date) -> Iterator[datetime]:
         """The starts after `first`, in UTC, in every period that touches these days."""
@@ -156,14 +168,12 @@ def parse(text: str) -> Rule:
     if week_start not in WEEKDAYS:
         raise ValueError(f"WKST={week_start} is not a day of the week")
     numbers = {name: _numbers(name, values) for name, values in parts.items()}
-    hours, minutes, seconds = (
-        len(numbers.get(f"BY{x}", "1")) for x in ("HOUR", "MINUTE", "SECOND")
-    )
-    if hours * minutes * seconds > MAX_TIMES_A_DAY:
-        raise ValueError(f"it repeats more than {MAX_TIMES_A_DAY} times a day")
     weeks = 53 if frequency == "YEARLY" and "BYMONTH" not in numbers else 5
     weekdays = {_weekday(day.strip(), weeks) for day in listed if day}
-    return Rule(frequency, numbers, tuple(sorted(weekdays)), WEEKDAYS.index(week_start))
+    rule = Rule(frequency, numbers, tuple(sorted(weekdays)), WEEKDAYS.index(week_start))
+    if rule.times_a_day > MAX_TIMES_A_DAY:
+        raise ValueError(f"it repeats more than {MAX_TIMES_A_DAY} times a day")
+    return rule
 
 
 def _weekday(text: str, weeks: int) -> tuple[int, int]:

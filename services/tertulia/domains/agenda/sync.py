@@ -72,6 +72,8 @@ class CalDav:
         self._wake, self._closed = threading.Event(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="caldav", daemon=True)
         if self._settings.automatic:
+            if self._database.sql.execute("SELECT 1 FROM caldav_outbox").fetchone():
+                self._wake.set()
             self._thread.start()
             registry.on_close(self._close)
 

@@ -82,11 +82,11 @@ class AddressBook:
         """What a card leaves blank stays as it was."""
         result = v1.ImportContactsResponse()
         for card in cards:
-            if not card.name:
+            if not words(card.name):
                 result.warnings.append(f"line {card.line}: left out, because it has no name")
             elif max(len(card.name), len(card.manager)) > MAX_NAME_CHARACTERS:
                 raise Unreadable(card.line, f"a name has at most {MAX_NAME_CHARACTERS} characters")
-        cards = _without_repeats(card for card in cards if card.name)
+        cards = _without_repeats(card for card in cards if words(card.name))
         with self._database.transaction():
             before = self.read()
             known = _recognize(cards, before)

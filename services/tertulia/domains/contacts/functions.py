@@ -254,8 +254,9 @@ def tell_manager(context: Context, node: Node) -> Wordings:
 @reply("FindReports", "FindTeamOf")
 def tell_group(context: Context, node: Node) -> Wordings:
     leader, people = node.inputs[0].value, node.value
+    if len(people) > 1:  # "her" is then none of them
+        context.offer(leader)
     context.offer([toRecipient(each) for each in people[:SPOKEN_NAMES]])
-    context.offer(leader)
     names = _names(context, people[:SPOKEN_NAMES])
     if rest := len(people) - len(names):
         context.offer(rest)

@@ -10,12 +10,13 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import Any, Generic, TypeVar
-
-import httpx
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from tertulia.mesh.config import Section
 from tertulia.mesh.registry import Registry
+
+if TYPE_CHECKING:
+    import httpx
 
 T = TypeVar("T")
 
@@ -57,7 +58,9 @@ class Web:
         self._registry = registry
 
     @cached_property
-    def client(self) -> httpx.Client:
+    def client(self) -> "httpx.Client":
+        import httpx  # slow, and a site may never ask
+
         agent = f"Tertulia/0.1 (self-hosted assistant; {self.settings.contact or 'no contact set'})"
         client = httpx.Client(headers={b"User-Agent": agent.encode()})
         self._registry.on_close(client.close)
@@ -97,6 +100,8 @@ class Provider(Generic[T]):
             self._lock.release()
 
     def _fetch(self, query: Mapping[str, str | int | float], deadline: float) -> T:
+        import httpx
+
         now = time.monotonic()
         if now < self._resting_until or max(now, self._next_request) >= deadline:
             raise Down

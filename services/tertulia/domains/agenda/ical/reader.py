@@ -20,7 +20,9 @@ from tertulia.domains.agenda.recurrence import Recurrence, parse
 from tertulia.domains.contacts.files import Unreadable
 
 MAX_EVENTS = 100_000
-MAX_SERIES = 5_000
+MAX_WORK = 2_000_000
+SERIES_WORK = 400  # so that a file holds at most 5,000 plain series
+MAX_SERIES_DAYS = 366
 YEARS = range(1600, 9000)  # Apple dates a birthday without a year in 1604
 DAY = timedelta(days=1)
 MOMENT = re.compile(r"\d{8}(T\d{6}Z?)?")
@@ -41,6 +43,17 @@ class Contents:
     title: str = ""  # from Google, its owner's address
 
 
+class Budget:
+    """A few lines can describe millions of occurrences, so a file's series share a limit."""
+
+    left = MAX_WORK
+
+    def spend(self, work: int) -> None:
+        self.left -= work
+        if self.left < 0:
+            raise ValueError("the series in this file repeat too much, taken together")
+
+
 class Moment(NamedTuple):
     wall: datetime  # marked as UTC
     zone: str
@@ -56,18 +69,19 @@ class Moment(NamedTuple):
 def read_calendar(data: bytes) -> Contents:
     contents = Contents()
     groups: dict[str, list[_Reader]] = defaultdict(list)
-    events = series = 0
+    events, budget = 0, Budget()
     for calendar in calendars(data):
         contents.title = calendar.text("X-WR-CALNAME")
         zones = Zones(calendar)
         for component in calendar.children:
             if component.name == "VEVENT":
                 events += 1
-                series += "RRULE" in component.lines
-                if events > MAX_EVENTS or series > MAX_SERIES:
-                    reason = f"a file holds at most {MAX_EVENTS:,} events and {MAX_SERIES:,} series"
+                if events > MAX_EVENTS:
+                    reason = f"a file holds at most {MAX_EVENTS:,} events"
                     raise Unreadable(component.number, reason)
-                reader = _Reader(component, zones, calendar.text("METHOD").upper() == "CANCEL")
+                reader = _Reader(
+                    component, zones, budget, calendar.text("METHOD").upper() == "CANCEL"
+                )
                 groups[reader.uid].append(reader)
     for uid, readers in groups.items():
         _assemble(uid, readers, contents)
@@ -111,9 +125,10 @@ def _blaming(line: Line) -> Iterator[None]:
 class _Reader:
     """One VEVENT."""
 
-    def __init__(self, component: Component, zones: Zones, cancelled: bool) -> None:
+    def __init__(self, component: Component, zones: Zones, budget: Budget, cancelled: bool) -> None:
         self.component = component
         self._zones = zones
+        self._budget = budget
         self.uid = component.text("UID") or self._made_up_uid()
         self.cancelled = cancelled or component.text("STATUS").upper() == "CANCELLED"
         self.is_override = "RECURRENCE-ID" in component.lines
@@ -180,11 +195,18 @@ class _Reader:
         lines = self.component.lines
         if surplus := [*lines.get("RRULE", ())[1:], *lines.get("EXRULE", ())]:
             raise Unreadable(surplus[0].number, "a series has one RRULE and no EXRULE")
+        if (event.end - event.start).days > MAX_SERIES_DAYS:
+            raise Unreadable(self.component.number, "an event that repeats lasts at most a year")
         rule, until = "", None
         if line := self.component.line("RRULE"):
             with _blaming(line):
                 rule, last = split_rule(line.value)
-                until = parse(rule).last(event.start.astimezone(event.clock))
+                parsed, first = parse(rule), event.start.astimezone(event.clock)
+                until = parsed.last(first)
+                overlap = 1 + (event.end - event.start).days // 30
+                self._budget.spend(
+                    parsed.work(first, until) + SERIES_WORK * parsed.times_a_day * overlap
+                )
                 if last and int(last[:4]) < YEARS.stop:
                     limit = self._until(event, start, self._moment(line, last))
                     if until is None or limit < until:

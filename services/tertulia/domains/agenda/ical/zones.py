@@ -10,7 +10,9 @@ from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
 
 from tertulia.domains.agenda.ical.lines import Component
 from tertulia.domains.agenda.recurrence import Recurrence, parse
+from tertulia.domains.contacts.files import Unreadable
 
+MAX_ZONES = 500
 MAX_OBSERVANCES = 400
 
 
@@ -33,21 +35,25 @@ class Zones:
     def __init__(self, calendar: Component) -> None:
         self.default = known_zone(calendar.text("X-WR-TIMEZONE"))
         self._defined = {c.text("TZID"): c for c in calendar.children if c.name == "VTIMEZONE"}
-        self._found: dict[tuple[str, int], str] = {}
+        self._found: dict[str, str] = {}
+        if len(self._defined) > MAX_ZONES:
+            raise Unreadable(calendar.number, f"a file defines at most {MAX_ZONES} zones")
 
     def find(self, name: str, year: int) -> str:
-        if (name, year) not in self._found:
+        if name not in self._found:
             zone = known_zone(name)
-            if not zone and name not in self._defined:
-                raise ValueError(
-                    f"the zone {name[:80]!r} is unknown, and the file does not define it"
-                )
-            self._found[name, year] = zone or _equivalent(self._defined[name], year)
-        return self._found[name, year]
+            if not zone and (definition := self._defined.get(name)):
+                # Outlook writes today's rules even for old events.
+                today = datetime.now(UTC)
+                zone = _equivalent(definition, today.year) or _equivalent(definition, year)
+            if not zone:
+                raise ValueError(f"the zone {name[:80]!r} is unknown; use one like Europe/Paris")
+            self._found[name] = zone
+        return self._found[name]
 
 
 def _equivalent(definition: Component, year: int) -> str:
-    """A zone whose clocks agree with a home-made definition on every day of a year."""
+    """A zone whose clocks agree with a home-made definition on every day of a year, if any."""
     name = definition.text("TZID")
     days = [datetime(year, 1, 1, 12, tzinfo=UTC) + timedelta(days=n) for n in range(365)]
     changes = sorted(
@@ -66,7 +72,7 @@ def _equivalent(definition: Component, year: int) -> str:
             for day, offset in zip(days, offsets, strict=True)
         ):
             return zone
-    raise ValueError(f"the zone {name[:80]!r} matches no real zone in {year}")
+    return ""
 
 
 def _onsets(observance: Component, earliest: datetime, latest: datetime) -> list[datetime]:
