@@ -175,6 +175,8 @@ class MockProviders:
             if all(re.search(value, tags.get(key, "")) for key, value in filters)
             and max(abs(latitude - centre[0]), abs(longitude - centre[1])) * 111_000 < radius
         ]
+        if not elements and self.knows_everywhere:
+            elements = [{"lat": centre[0], "lon": centre[1], "tags": {"name": "The Corner"}}]
         return {"version": 0.6, "elements": elements}
 
 

@@ -84,6 +84,10 @@ def test_found_places_can_be_referred_to_and_the_map_is_credited_once(talk):
     )
 
 
+def test_it_is_not_the_town_we_are_in(talk):
+    assert talk.run(f"(Yield (Place.url {IT}))").text == "Which place do you mean?"
+
+
 def test_two_branches_are_a_question(talk):
     reply = talk.run(f"(Yield (Place.phoneNumber {the('Bean There')}))")
     assert reply.text == "Do you mean Bean There at 7 Station Road or Bean There at 40 Park Avenue?"

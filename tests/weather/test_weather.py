@@ -127,6 +127,7 @@ FAR = weather(on("(MD 4L (July))"))
             f"(> {amount('Max', 'temperature', TOMORROW)} (NumberInDefaultTempUnits 20))",
             "No. The highest temperature will be 20 degrees in Utrecht tomorrow.",
         ),
+        (f"(IsCold {IT})", "No. The average temperature will be 14 degrees in Utrecht today."),
         ("(inCelsius (toFahrenheit 14))", "That's minus 10 degrees Celsius."),
     ],
 )

@@ -243,12 +243,20 @@ def tell_user(context: Context, node: Node) -> Wordings:
 
 
 @reply("FindManager")
-def tell_manager(context: Context, node: Node) -> Wordings:
+def tell_manager(context: Context, node: Node) -> list[str]:
     whose = _whose(context, node.inputs[0].value)
     if node.value.person_id == context.person_id:
-        return f"You are {whose} manager."
+        return [f"You are {whose} manager."]
     name = node.value.name
     return [f"{_opening(whose)} manager is {name}.", f"{name} is {whose} manager."]
+
+
+@reply("==")
+def tell_whether_manager(context: Context, node: Node) -> Wordings | None:
+    asked = [each for each in node.inputs if each.function == "FindManager"]
+    if not asked or any(each.function.startswith("Event.") for each in node.inputs):
+        return None
+    return [f"{'Yes' if node.value else 'No'}. {text}" for text in tell_manager(context, asked[0])]
 
 
 @reply("FindReports", "FindTeamOf")

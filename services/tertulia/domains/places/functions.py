@@ -182,12 +182,18 @@ def from_keyphrase(context: Context, keyphrase: LocationKeyphrase) -> Place:
     return Place(str(keyphrase))
 
 
-@function("PlaceDescribableLocation")
 def looked_up(context: Context, place: Place) -> Place:
-    """A place that was only named so far, as the map has it."""
-    if place.point or place.name == context.place:
+    """A venue that was only named so far, as the map has it."""
+    if place.point:
         return place
+    if place.name == context.place:  # "it", when no place has been mentioned
+        raise NoMatch("Which place do you mean?")
     return FindPlaceMultiResults(context, LocationKeyphrase(place.name)).results[0]
+
+
+@function
+def PlaceDescribableLocation(context: Context, place: Place) -> Place:
+    return looked_up(context, place)
 
 
 @function

@@ -11,6 +11,7 @@ from tertulia.dataflow import (
     Compare,
     Constraint,
     Context,
+    Field,
     Node,
     NoMatch,
     Wordings,
@@ -18,6 +19,7 @@ from tertulia.dataflow import (
     function,
     phrase,
     reply,
+    resolver,
 )
 from tertulia.domains.agenda.events import Event
 from tertulia.domains.places.functions import At, FindPlace, asking, credited, pinned
@@ -89,6 +91,12 @@ def WeatherForEvent(
     )
     time = Interval(start, max(end, start + TICK))
     return _table(context, place or Anything(), time, f"for {event.subject or 'that'} {when}")
+
+
+@resolver(WeatherTable)
+def here_today(context: Context, constraint: Constraint[WeatherTable]) -> list[WeatherTable]:
+    """For "how about the wind?", when no forecast has been asked for."""
+    return [WeatherQueryApi(context, Anything(), Field("date", Compare("=", context.now.date())))]
 
 
 def _table(
