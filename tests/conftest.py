@@ -8,17 +8,32 @@ from hypothesis import settings
 from tertulia.mesh.config import Config
 from tertulia.mesh.registry import Registry
 from tests.harness import Mesh
+from tests.mock_providers import PATHS, MockProviders
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("quick")
+
+# No test reaches a real provider: they are off, unless it asks for `providers`.
+NO_PROVIDERS = dict.fromkeys(PATHS, "")
+os.environ.update({f"TERTULIA_PROVIDERS__{key.upper()}": "" for key in NO_PROVIDERS})
 
 
 @pytest.fixture
 def registry(tmp_path):
     """An empty site."""
-    site = Registry(Config(tmp_path / "site", {}))
+    site = Registry(Config(tmp_path / "site", {"providers": dict(NO_PROVIDERS)}))
     yield site
     site.close()
+
+
+@pytest.fixture
+def providers(registry, monkeypatch):
+    """Weather and places on loopback, for `registry`, and for meshes and commands started later."""
+    with MockProviders() as mock:
+        registry.config.tables["providers"] = dict(mock.settings)
+        for variable, value in mock.environment.items():
+            monkeypatch.setenv(variable, value)
+        yield mock
 
 
 @pytest.fixture(scope="session")

@@ -42,6 +42,8 @@ SERVICES: dict[Protocol, Service] = {
     v1.ExecutionService: Service("store", "tertulia.dataflow.service:Executor"),
     v1.KnowledgeService: Service("store", "tertulia.knowledge.service:Knowledge"),
     v1.PeopleService: Service("store", "tertulia.store.service:Directory"),
+    v1.CalendarService: Service("store", "tertulia.domains.agenda.service:Calendars"),
+    v1.ContactsService: Service("store", "tertulia.domains.contacts.service:Contacts"),
     v1.RecordingService: Service("store", "tertulia.recording.service:Recorder"),
 }
 PARTS = {service.part for service in SERVICES.values()}

@@ -62,12 +62,10 @@ async def test_an_export_means_the_same_to_us_and_to_another_reader(site, text):
     "data",
     [
         GOOGLE.encode("utf-8-sig"),
-        GOOGLE.encode("utf-16"),
-        GOOGLE.encode("cp1252"),
         GOOGLE.replace("\r\n", "\n\n").replace("\n\n ", "\n ").encode(),
         GOOGLE.encode().replace(b"\xc3\xa9", b"\xc3\r\n \xa9"),
     ],
-    ids=["bom", "utf-16", "windows", "blank lines", "folded inside a letter"],
+    ids=["bom", "blank lines", "folded inside a letter"],
 )
 async def test_how_a_file_was_saved_makes_no_difference(site, data):
     await site.load(data)

@@ -100,6 +100,19 @@ def test_two_megans(talk, answer):
     assert "Megan Bowen" in talk.run(f"(Yield (FindManager {who('Megan')}))").text
 
 
+def test_a_relative_is_found_through_memory_on_a_later_day(talk, registry):
+    for relation, name in {"brother": "Dan", "sister": "Mira"}.items():
+        talk.run(f'(Yield (Tell (Claim (Named "{name}") "be" (Related (Speaker) "{relation}"))))')
+    later = Rehearsal(registry, "2027-03-09T09:00")
+    assert later.run(phone(who("my brother"))).text == "Dan Price's phone number is 555 0104."
+    assert later.run(phone(who("my sister"))).text == "I don't know Mira's phone number."
+
+
+def test_a_megan_who_has_spoken_does_not_hide_the_other(talk, registry):
+    talk.run('(Yield (Tell (Claim (Speaker) "like" (Thing "tea"))))', "Megan Bowen")
+    assert "Megan Bowen or Megan Ruiz?" in Rehearsal(registry).run(phone(who("Megan"))).text
+
+
 def test_her_is_the_one_who_was_just_named(talk):
     talk.run(f"(Yield (FindManager {who('Ruiz')}))")
     assert "555 0102" in talk.run(phone(THEM)).text

@@ -13,8 +13,8 @@ David Lax,david@example.org,,
 FILES = {
     "plain": PLAIN.encode(),
     "bom": PLAIN.encode("utf-8-sig"),
-    "excel": ("sep=;\r\n" + PLAIN.replace(",", ";").replace("\n", "\r\n")).encode("cp1252"),
-    "tabs": PLAIN.replace(",", "\t").encode("utf-16"),
+    "excel": ("sep=;\r\n" + PLAIN.replace(",", ";").replace("\n", "\r\n")).encode(),
+    "tabs": PLAIN.replace(",", "\t").encode(),
     "titled": ("Staff list,,,\n\n" + PLAIN.replace(",", ", ") + ",,,\n").encode(),
     "manager by address": PLAIN.replace(",David Lax", ",David@Example.org").encode(),
     "surname first": PLAIN.replace("David Lax", '"Lax, David"').encode(),
@@ -30,7 +30,7 @@ FILES = {
         '"","Zoë","Müller","1","2","+31 6 1234","zoe@example.org","Z (z@x.org)",'
         '"David Lax","a\r\nb"\r\n'
         '"Mr","David","Lax","","","","david@example.org","","",""\r\n'
-    ).encode("cp1252"),
+    ).encode(),
     "apple vcard": (
         "BEGIN:VCARD\r\nVERSION:3.0\r\nN:Müller;Zoë;;;\r\nFN:Zoë Müller\r\nTEL;type=WORK:2\r\n"
         "item1.EMAIL;type=INTERNET:zoe@example.org\r\nTEL;type=CELL;type=VOICE:+31 6 1234\r\n"
@@ -96,6 +96,8 @@ async def test_a_row_without_a_name_is_reported(registry):
     ("data", "message"),
     [
         (b"", "line 1: expected a vCard, or CSV"),
+        (PLAIN.encode("cp1252"), "line 2: this is not UTF-8"),
+        (PLAIN.encode("utf-16"), "line 1: this is not UTF-8"),
         (b"colour,size\nred,4\n", "line 1: expected a vCard, or CSV"),
         (b"name,email\nAnn,a@x.org\nLax, David,d@x.org\n", "line 3: 3 cells under 2 headers"),
         (b'name,email\nAnn,a@x.org\n"Bob,b@x.org\nCy,c@x.org\n', "line 3: a quotation mark"),

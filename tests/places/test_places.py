@@ -7,7 +7,6 @@ from tertulia.dataflow.rehearsal import Rehearsal
 from tertulia.domains.places import web
 from tertulia.domains.places.atlas import Atlas
 from tertulia_client import v1
-from tests.mock_providers import MockProviders
 
 IT = "(Execute (refer (extensionConstraint (^(Place) EmptyStructConstraint))))"
 SECOND = "(Execute (refer (^(Place) roleConstraint (numberToIndexPath 2L))))"
@@ -16,14 +15,7 @@ CREDIT = " That's from OpenStreetMap."
 
 
 @pytest.fixture
-def mock(registry):
-    with MockProviders() as providers:
-        registry.config.tables["providers"] = dict(providers.settings)
-        yield providers
-
-
-@pytest.fixture
-def talk(registry, mock):
+def talk(registry, providers):
     return Rehearsal(registry, place="Utrecht")
 
 
@@ -96,14 +88,14 @@ def test_two_branches_are_a_question(talk):
 
 
 @pytest.mark.parametrize("words", ["Nowhere Inn", "Blue Heron in Delft", 'bar\\"];out;', ""])
-def test_nothing_found_is_a_question(talk, mock, words):
+def test_nothing_found_is_a_question(talk, providers, words):
     assert talk.run(f"(Yield {search(words)})").outcome == v1.OUTCOME_QUESTION
-    assert "/api/interpreter" not in [path for path, *_ in mock.requests]
+    assert "/api/interpreter" not in [path for path, *_ in providers.requests]
 
 
-def test_what_only_memory_could_know_is_not_sent(talk, mock):
+def test_what_only_memory_could_know_is_not_sent(talk, providers):
     reply = talk.run('(Yield (FindPlace (LocationKeyphrase.apply "where Mira lives")))')
-    assert (reply.outcome, mock.requests) == (v1.OUTCOME_QUESTION, [])
+    assert (reply.outcome, providers.requests) == (v1.OUTCOME_QUESTION, [])
 
 
 @pytest.mark.parametrize(
@@ -117,7 +109,7 @@ def test_what_only_memory_could_know_is_not_sent(talk, mock):
         ("Seattl", "UTC", "Seattle", 47.61),
     ],
 )
-def test_namesakes(registry, mock, phrase, zone, name, latitude):
+def test_namesakes(registry, providers, phrase, zone, name, latitude):
     place = registry.get(Atlas).locate(phrase, zone)
     assert (place.name, place.point.latitude) == (name, latitude)
 
@@ -131,35 +123,37 @@ def test_namesakes(registry, mock, phrase, zone, name, latitude):
         (200, [1, 2], {}),
     ],
 )
-def test_a_provider_that_is_down_is_a_question_and_yes_tries_again(talk, mock, fault, monkeypatch):
+def test_a_provider_that_is_down_is_a_question_and_yes_tries_again(
+    talk, providers, fault, monkeypatch
+):
     monkeypatch.setattr(web, "REST_SECONDS", 0)
-    mock.fault = lambda path: fault if path == "/api/interpreter" else None
+    providers.fault = lambda path: fault if path == "/api/interpreter" else None
     reply = talk.run(f"(Yield {search('cafe')})")
     assert (reply.text, reply.outcome) == (
         "I can't reach the map service. Shall I try again?",
         v1.OUTCOME_QUESTION,
     )
-    mock.fault = lambda path: None
+    providers.fault = lambda path: None
     assert "Bean There" in talk.run(YES).text
 
 
-def test_too_many_requests_makes_us_stop_asking(talk, mock):
-    mock.fault = lambda path: (429, "", {"Retry-After": 600})
+def test_too_many_requests_makes_us_stop_asking(talk, providers):
+    providers.fault = lambda path: (429, "", {"Retry-After": 600})
     for words in ("cafe", "bank"):
         assert talk.run(f"(Yield {search(words)})").outcome == v1.OUTCOME_QUESTION
-    assert len(mock.requests) == 1
+    assert len(providers.requests) == 1
 
 
-def test_a_provider_that_hangs_times_out(registry, mock):
+def test_a_provider_that_hangs_times_out(registry, providers):
     registry.config.tables["providers"]["timeout_seconds"] = 0.1
     released = threading.Event()
-    mock.fault = lambda path: released.wait() and None
+    providers.fault = lambda path: released.wait() and None
     with pytest.raises(web.Down):
         registry.get(Atlas).locate("Delft", "UTC")
     released.set()
 
 
-def test_requests_are_named_spaced_and_never_repeated(registry, mock, monkeypatch):
+def test_requests_are_named_spaced_and_never_repeated(registry, providers, monkeypatch):
     registry.config.tables["providers"] |= {
         "throttle": True,
         "contact": "admin@example.org",
@@ -179,5 +173,7 @@ def test_requests_are_named_spaced_and_never_repeated(registry, mock, monkeypatc
                 lambda words: atlas.search(words, "UTC", None), ["Blue Heron", "Copper Pot"] * 4
             )
         )
-    assert (len(mock.requests), now[0]) == (2, 1)
-    assert all("Tertulia" in agent and "admin@example.org" in agent for *_, agent in mock.requests)
+    assert (len(providers.requests), now[0]) == (2, 1)
+    assert all(
+        "Tertulia" in agent and "admin@example.org" in agent for *_, agent in providers.requests
+    )

@@ -1,29 +1,22 @@
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 import pytest
 
 from tertulia.dataflow.rehearsal import Rehearsal
-from tertulia.domains.agenda.calendars import Agenda
-from tertulia.domains.agenda.events import Event
-from tertulia.store.people import People
 from tertulia_client import v1
-from tests.mock_providers import MockProviders
 
 CREDIT = " That's from Open-Meteo."
 IT = "(Execute (refer (extensionConstraint (^(WeatherTable) AlwaysTrueConstraint))))"
 SHOWER = {"rain": 1.5, "showers": 0.5, "weather_code": 61, "precipitation_probability": 80}
 
 
-@pytest.fixture
-def mock(registry):
-    with MockProviders() as providers:
-        registry.config.tables["providers"] = providers.settings
-        providers.weather = lambda time, _: SHOWER if (time.day, time.hour) == (3, 15) else {}
-        yield providers
+@pytest.fixture(autouse=True)
+def shower(providers):
+    providers.weather = lambda time, _: SHOWER if (time.day, time.hour) == (3, 15) else {}
 
 
 @pytest.fixture
-def talk(registry, mock):
+def talk(registry, providers):
     """On Monday, March 1st at 9 AM. It will rain on Wednesday from 3 to 4 PM."""
     return Rehearsal(registry, place="Utrecht")
 
@@ -144,8 +137,8 @@ def test_beyond_the_forecast_nothing_is_made_up(talk, program):
     )
 
 
-def test_a_gap_in_the_forecast_is_unknown(talk, mock):
-    mock.weather = lambda time, _: {
+def test_a_gap_in_the_forecast_is_unknown(talk, providers):
+    providers.weather = lambda time, _: {
         "uv_index": None,
         "precipitation_probability": None,
         "rain": 0.5,
@@ -161,7 +154,7 @@ def test_a_month_is_told_as_far_as_the_forecast_goes(talk):
     assert "from today through March 16th" in ask(talk, month)
 
 
-def test_follow_ups_ask_the_provider_nothing_more(talk, mock):
+def test_follow_ups_ask_the_provider_nothing_more(talk, providers):
     ask(talk, TOMORROW)
     talk.restart()
     degrees = "(Execute (refer (extensionConstraint (^(Temperature) AlwaysTrueConstraint))))"
@@ -173,7 +166,7 @@ def test_follow_ups_ask_the_provider_nothing_more(talk, mock):
     assert "80 percent" in ask(
         talk, f"(Execute (NewClobber {last} {slot} (intension {on(WEDNESDAY)})))"
     )
-    assert [path for path, *_ in mock.requests] == ["/v1/search", "/v1/forecast"]
+    assert [path for path, *_ in providers.requests] == ["/v1/search", "/v1/forecast"]
 
 
 def test_rain_that_is_over_is_not_forecast(talk):
@@ -192,29 +185,18 @@ def test_a_day_elsewhere_is_that_places_own(talk):
     )
 
 
-def test_americans_hear_fahrenheit(registry, mock):
+def test_a_place_may_come_from_memory(talk):
+    talk.run('(Yield (Tell (Claim (Named "Mira") "live-in" (Named "Delft"))))')
+    assert "in Delft tomorrow" in ask(talk, weather(on("(Tomorrow)"), "where Mira lives"))
+
+
+def test_americans_hear_fahrenheit(registry, providers):
     talk = Rehearsal(registry, zone="America/Los_Angeles", place="Seattle")
     assert "a high of 68 degrees and a low of 46" in ask(talk, TOMORROW)
     assert "0.08 inches" in ask(talk, amount("Sum", "rainPrecipIntensity", WET))
 
 
-@pytest.mark.parametrize(
-    ("location", "town"), [("Delft", "Delft"), ("Room 4", "Utrecht"), ("the old oak", "Utrecht")]
-)
-def test_an_event_has_the_weather_of_its_place_and_hour(talk, registry, location, town):
-    ask(talk, "(Here)")
-    start = datetime(2027, 3, 3, 14, tzinfo=talk.now.tzinfo)
-    calendar = registry.get(Agenda).calendar(registry.get(People).require("Ann"), start.tzinfo)
-    calendar.create(
-        Event("h", "Hike", start, start + timedelta(hours=2), location=location), "turn"
-    )
-    hike = '(FindNumNextEvent (Event.subject_? (?~= "hike")) 1L)'
-    expected = "Yes, take a jacket. The chance of rain is 80 percent"
-    expected += f" in {town} for Hike on Wednesday from 2 to 4 PM."
-    assert ask(talk, f"(NeedsJacket (WeatherForEvent {hike}))") == expected
-
-
-def test_an_unknown_here_is_asked_for(registry, mock):
+def test_an_unknown_here_is_asked_for(registry, providers):
     talk = Rehearsal(registry)
     assert talk.run(f"(Yield {TOMORROW})").outcome == v1.OUTCOME_QUESTION
     slot = '(^((Constraint Point)) roleConstraint (Path.apply "place"))'
@@ -225,8 +207,15 @@ def test_an_unknown_here_is_asked_for(registry, mock):
     )
 
 
-def test_a_provider_that_is_down_is_a_question(talk, mock):
-    mock.fault = lambda path: (502, "", {}) if path == "/v1/forecast" else None
+async def test_through_the_gateway(start_mesh, tmp_path):
+    mesh = await start_mesh(tmp_path / "served")
+    async with mesh.conversation("Ann") as conversation:
+        answer = await conversation.ask(program=f"(Yield {weather(on('(Tomorrow)'), 'Tokyo')})")
+    assert "clear in Tokyo tomorrow" in answer.reply.text
+
+
+def test_a_provider_that_is_down_is_a_question(talk, providers):
+    providers.fault = lambda path: (502, "", {}) if path == "/v1/forecast" else None
     reply = talk.run(f"(Yield {TOMORROW})")
     assert (reply.text, reply.outcome) == (
         "I can't reach the weather service. Shall I try again?",

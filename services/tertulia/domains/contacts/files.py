@@ -4,8 +4,6 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from typing import Protocol, TypeVar
 
-import charset_normalizer
-
 from tertulia_client.rpc import invalid
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
@@ -47,8 +45,8 @@ def reading(file_name: str) -> Iterator[None]:
 
 
 def decode(data: bytes) -> str:
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    text = charset_normalizer.from_bytes(data, cp_isolation=encodings, threshold=1.0).best()
-    if text is None:
-        raise Unreadable(1, "this is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(text)
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise Unreadable(line, 'this is not UTF-8; save it as "UTF-8" or "CSV UTF-8"') from None

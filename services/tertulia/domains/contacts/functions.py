@@ -74,6 +74,7 @@ def RecipientWithNameLike(
         return both(constraint, NamedLike(name))
     book, meant = directory(context), list(context.names_for("person", name))
     fits = [book.names.best(each) for each in meant or [name]]
+    context.concerns(key for _, keys in fits for key in keys)
     nicknamed = [
         book.contacts[key].name
         for each, (best, keys) in zip(meant or [name], fits, strict=True)
