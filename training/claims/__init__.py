@@ -1,0 +1,1 @@
+"""Trains the model for statements, questions and cues, and the one for emotion."""
