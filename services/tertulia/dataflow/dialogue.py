@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from grpc import StatusCode
 
+from tertulia.dataflow import ranker
 from tertulia.dataflow.context import SOURCE, Context
 from tertulia.dataflow.extension import Export, load
 from tertulia.dataflow.graph import Node
@@ -38,6 +39,7 @@ class Site:
         self.journal = registry.get(Journal)
         self.people = registry.get(People)
         self.library = registry.get(Library)
+        ranker.trained()
         for prepare in self.library.rules("at_start", None):
             prepare(registry)
 

@@ -169,6 +169,8 @@ def function(first: Any, /, *aliases: str) -> Any:
     def register(call: F, names: Iterable[str]) -> F:
         hints = get_type_hints(call)
         declared = inspect.signature(call).parameters
+        if missing := {*declared, "return"} - {*hints, "context"}:
+            raise TypeError(f"{call.__name__} lacks an annotation for {min(missing)}")
         parameters = {
             camel_case(name): Parameter(
                 camel_case(name), type_of(hints[name]), found.default is not found.empty, name

@@ -16,7 +16,7 @@ MAX_DEPTH = 64
 MAX_EXPRESSIONS = 1_000
 MAX_DIGITS = 15
 
-TOKEN = re.compile(r'[()^]|"(?:[^"\\]|\\.)*+"|[^\s()"^#]+|\S', re.DOTALL)
+TOKEN = re.compile(r'[()^]|"(?:[^"\\]|\\.)*+"?|[^\s()"^#]+|\S', re.DOTALL)
 LONG = re.compile(r"[0-9]+L")
 NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 VARIABLE = re.compile(r"x[0-9]+")

@@ -7,6 +7,7 @@ from tertulia.dataflow.graph import Node
 from tertulia.dataflow.history import Pending
 from tertulia.dataflow.lispress import LispressError, read
 from tertulia.dataflow.problems import Problem, Puzzled, Question
+from tertulia.dataflow.ranker import Situation, trained
 from tertulia.dataflow.wording import alternatives
 from tertulia_client import v1
 
@@ -32,7 +33,10 @@ def run_turn(context: Context) -> None:
     for node in context.untold:  # whatever else happened, the speaker hears of a write
         if node.done:
             context.sentences.insert(0, alternatives(replies.describe(context, node) or "Done."))
-    exchange.reply = reply.text = " ".join(options[0] for options in context.sentences)
+    last = context.history.last
+    situation = Situation(context.turn.signal.text, context.turn.program, last.reply if last else "")
+    sentences = [trained().best(wordings, situation) for wordings in context.sentences]
+    exchange.reply = reply.text = " ".join(sentences)
 
 
 def _fail(context: Context, root: Node, problem: Problem) -> None:
