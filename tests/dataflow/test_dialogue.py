@@ -283,3 +283,14 @@ def test_what_cannot_run_is_unsupported(talk, program):
     reply = talk.run(program)
     assert reply.outcome == v1.OUTCOME_UNSUPPORTED
     assert "at character" in reply.text
+
+
+def test_an_open_conversation_drops_what_was_erased(site, talk, orders):
+    talk.run(buy(MUG))
+    erased = talk.turn(f"(Yield (Wares {BLUE}))")
+    talk.dialogue.commit(erased, talk.dialogue.plan(erased).plan_id)
+    site.get(Database).sql.execute("DELETE FROM events WHERE id LIKE ?", [f"{erased.signal.id}%"])
+    talk.dialogue.forget()
+    assert talk.run(YES).outcome == v1.OUTCOME_QUESTION
+    assert "red mug" in talk.run(f"(Yield {IT})").text
+    assert not orders()

@@ -6,6 +6,7 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from datetime import datetime
 from functools import lru_cache
 from typing import Any, Generic, TypeVar
 
@@ -99,18 +100,17 @@ def both(*constraints: Constraint[T]) -> Constraint[T]:
 
 def merge(old: Constraint[T], new: Constraint[T]) -> Constraint[T]:
     """Keeps what `old` says of the fields that `new` leaves alone, at any depth."""
-    old_fields, old_rest = _by_field(old)
     new_fields, new_rest = _by_field(new)
+    match old:
+        case Compare("=", datetime() as moment) if new_fields:  # "at three" keeps the day
+            day, hour = Compare("=", moment.date()), Compare("=", moment.time())
+            old = both(Field("date", day), Field("time", hour))
+    old_fields, old_rest = _by_field(old)
     if new_rest:
         return both(*(c for c in conjuncts(old) if _untouched(c, new_rest, new_fields)), new)
     for name, constraint in new_fields.items():
         before = old_fields.get(name, Anything())
         old_fields[name] = merge(before, constraint) if conjuncts(constraint) else constraint
-    # "At three" after "tomorrow at two" keeps the day of that instant.
-    for part in old_rest:
-        if isinstance(part, Compare) and part.op == "=" and new_fields.keys() <= {"date", "time"}:
-            for name in {"date", "time"} - new_fields.keys():
-                old_fields[name] = Compare("=", read_field(part.value, name))
     kept = [part for part in old_rest if not isinstance(part, Compare) or not new_fields]
     return both(*kept, *(Field(name, constraint) for name, constraint in old_fields.items()))
 
@@ -125,10 +125,11 @@ def _by_field(constraint: Constraint[T]) -> tuple[dict[str, Constraint[Any]], li
     fields: dict[str, Constraint[Any]] = {}
     rest = []
     for part in conjuncts(constraint):
-        if isinstance(part, Field):
-            fields[part.name] = both(fields.get(part.name, Anything()), part.constraint)
-        else:
-            rest.append(part)
+        match part:
+            case Field(name, inner):
+                fields[name] = both(fields.get(name, Anything()), inner)
+            case _:
+                rest.append(part)
     return fields, rest
 
 

@@ -46,6 +46,7 @@ class Context:
     # The rest is the executor's.
     sentences: list[tuple[str, ...]] = field(default_factory=list)
     person_ids: set[str] = field(default_factory=set)
+    named_ids: set[str] = field(default_factory=set)
     source_event_ids: set[str] = field(default_factory=set)
     # Events to journal and writes to run, in order.
     effects: list[v1.Event | Callable[[], object]] = field(default_factory=list)
@@ -127,12 +128,16 @@ class Context:
         self.untold.append(self.node)
 
     def concerns(self, person_ids: Iterable[str] = (), event_ids: Iterable[str] = ()) -> None:
-        """Notes whom the turn speaks of and which events it draws on, for erasure to follow.
+        """Notes whom the reply speaks of and which events it draws on, for erasure to follow.
 
         A value with a field named `person_id` is noted without this.
         """
         self.person_ids.update(filter(None, person_ids))
         self.source_event_ids.update(event_ids)
+
+    def names(self, person_ids: Iterable[str]) -> None:
+        """Notes whom the speaker's own words mention. Erasing any of them erases the whole turn."""
+        self.named_ids.update(filter(None, person_ids))
 
     def keep_confidential(self) -> None:
         """Only a vouched speaker, or one known by face and voice, may come back to this turn."""

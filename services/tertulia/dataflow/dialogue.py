@@ -47,7 +47,7 @@ class Site:
 @dataclass(frozen=True)
 class _Plan:
     context: Context
-    turns_before: int
+    version: int
 
 
 class Dialogue:
@@ -63,6 +63,8 @@ class Dialogue:
         self._scratch: dict[object, Any] = {}
         self._plans: dict[str, _Plan] = {}
         self._turn_ids: set[str] = set()
+        # Rises with each change to the histories, which a plan must not have missed.
+        self._version = 0
         self._lock = threading.Lock()
         query = "SELECT input_sequence FROM conversations WHERE id = ?"
         row = self._site.database.sql.execute(query, [scenario.id]).fetchone()
@@ -71,7 +73,7 @@ class Dialogue:
         self._node_ids = count(self._resume() + 1)
 
     def plan(self, turn: v1.Turn) -> v1.PlanResponse:
-        turns_before = len(self._turn_ids)
+        version = self._version
         context = self._context(turn)
         try:
             run_turn(context)
@@ -82,7 +84,7 @@ class Dialogue:
             context.reply.outcome = v1.OUTCOME_ERROR
         plan_id = new_id()
         with self._lock:
-            self._plans[plan_id] = _Plan(context, turns_before)
+            self._plans[plan_id] = _Plan(context, version)
             if len(self._plans) > MAX_PLANS:
                 del self._plans[next(iter(self._plans))]
         # The graph's event lists everyone in its values, so erasing any of them takes the reply.
@@ -138,6 +140,15 @@ class Dialogue:
                 ended = new_event(scenario.id, time, SOURCE, id=event_id, scenario=scenario)
                 self._site.journal.append(ended)
 
+    def forget(self) -> None:
+        """After an erasure, keeps only what the journal still holds. Open questions lapse."""
+        with self._lock:
+            self._version += 1
+            self._plans.clear()
+            self._histories = {}
+            self._resume()
+            self._histories = {key: History(old.exchanges) for key, old in self._histories.items()}
+
     def _context(self, turn: v1.Turn) -> Context:
         consented = self._consented(turn)
         history = self._histories.get(_whose(turn.speaker, consented), History())
@@ -169,7 +180,7 @@ class Dialogue:
         plan = self._plans.pop(plan_id, None)
         if (
             not plan
-            or plan.turns_before != len(self._turn_ids)
+            or plan.version != self._version
             or _essence(plan.context.turn) != _essence(turn)
             or plan.context.consented != self._consented(turn)
         ):
@@ -183,7 +194,7 @@ class Dialogue:
             context,
             id=turn.signal.id,
             turn=turn,
-            person_ids=_people(context),
+            person_ids=sorted({context.person_id, *context.named_ids}),
             source_event_ids=heard_in,
         )
         try:
@@ -216,6 +227,7 @@ class Dialogue:
         key = _whose(speaker, consented)
         self._histories[key] = self._histories.get(key, History()).after(exchange)
         self._turn_ids.add(exchange.turn_id)
+        self._version += 1
 
     def _resume(self) -> int:
         """Loads what was committed, and gives the highest id of a node in it."""
@@ -237,4 +249,4 @@ def _essence(turn: v1.Turn) -> tuple[object, ...]:
 
 
 def _people(context: Context) -> list[str]:
-    return sorted(filter(None, {context.person_id, *context.person_ids}))
+    return sorted(filter(None, {context.person_id, *context.named_ids, *context.person_ids}))

@@ -54,6 +54,11 @@ class Executor:
             message = f"nothing is stored of a conversation {request.conversation_id}"
             raise Fault(StatusCode.NOT_FOUND, message)
 
+    def forget(self) -> None:
+        """Has the open conversations drop what was erased from the journal. It blocks."""
+        for dialogue in list(self._open.values()):
+            dialogue.forget()
+
     def _dialogue(self, conversation_id: str) -> Dialogue:
         if conversation_id not in self._open:
             raise Fault(StatusCode.NOT_FOUND, "the conversation is not open")

@@ -34,7 +34,9 @@ def run_turn(context: Context) -> None:
         if node.done:
             context.sentences.insert(0, alternatives(replies.describe(context, node) or "Done."))
     last = context.history.last
-    situation = Situation(context.turn.signal.text, context.turn.program, last.reply if last else "")
+    situation = Situation(
+        context.turn.signal.text, context.turn.program, last.reply if last else ""
+    )
     sentences = [trained().best(wordings, situation) for wordings in context.sentences]
     exchange.reply = reply.text = " ".join(sentences)
 

@@ -1,6 +1,8 @@
 """Turns that compute nothing: fences, pleasantries and the cues of a conversation."""
 
-from tertulia.dataflow import Context, Puzzled, Refusal, function
+from tertulia.dataflow import Context, Puzzled, Refusal, at_start, function
+from tertulia.mesh.config import Section
+from tertulia.mesh.registry import Registry
 from tertulia.store.people import name_key
 
 # Each marks a kind of request that is out of scope.
@@ -44,15 +46,27 @@ PAUSES = {
     "UserPauseResponse": ["Sure, take your time.", "Okay, let me know when you're ready."],
     "AgentStillHere": ["I'm still here."],
 }
-ABOUT = {
-    "identity": "I'm Tertulia, an assistant that listens, remembers and helps you plan.",
-    "abilities": "I can remember what you tell me, keep your calendar, and look up people, "
-    "places and the weather.",
-    "maker": "I'm Tertulia, an open source project. I run on a computer of whoever set me up.",
-    "privacy": "I remember you only if you agree. What you tell me may then be shared with other "
-    "people I know here, but never with strangers.",
-    "wellbeing": "I'm fine, thank you.",
-}
+
+
+class AgentSettings(Section):
+    """What the agent says about itself."""
+
+    identity: str = "I'm Tertulia, an assistant that listens, remembers and helps you plan."
+    abilities: str = (
+        "I can remember what you tell me, keep your calendar, and look up people, places and "
+        "the weather."
+    )
+    maker: str = "I'm an open source project, and I run on a computer of whoever set me up."
+    privacy: str = (
+        "I remember you only if you agree. What you tell me may then be shared with other people "
+        "I know here, but never with strangers."
+    )
+    wellbeing: str = "I'm fine, thank you."
+
+
+@at_start
+def about_agent(registry: Registry) -> dict[str, str]:
+    return registry.config.section("agent", AgentSettings).model_dump()
 
 
 @function(*FENCES)
@@ -110,6 +124,7 @@ def WhoAmI(context: Context) -> None:
 
 @function
 def AboutAgent(context: Context, topic: str) -> None:
-    if topic not in ABOUT:
+    about = context.registry.get(about_agent)
+    if topic not in about:
         raise Refusal("I can't tell you that about myself.")
-    context.tell(ABOUT[topic])
+    context.tell(about[topic])

@@ -93,12 +93,12 @@ def refer(context: Context, constraint: Constraint[Intension[T]]) -> Intension[T
         if isinstance(constraint, Cursor):
             return _along(context, found, constraint.steps)
         if not _vague(wanted):  # two Megans in one breath
-            _only([match.node.value for match in matches], kind)
+            _only(context, [match.node.value for match in matches], kind)
         return Intension(found.node)
     if all(isinstance(part, Extension) for part in parts):
         for rule in context.library.rules("resolver", kind):
             if values := rule(context, wanted):
-                return Intension(_only(list(values), kind))
+                return Intension(_only(context, list(values), kind))
     if _vague(wanted):
         raise NoMatch(["I'm not sure what you're referring to. Which one do you mean?"])
     raise NoMatch
@@ -149,8 +149,9 @@ def _along(context: Context, current: Intension[T], steps: int) -> Intension[T]:
     raise Puzzled("There's only that one. What else would you like to know?")
 
 
-def _only(values: list[Any], kind: Type) -> Node:
+def _only(context: Context, values: list[Any], kind: Type) -> Node:
     distinct = [value for index, value in enumerate(values) if value not in values[:index]]
+    context.names(getattr(value, "person_id", "") for value in distinct)
     if len(distinct) > 1:
         raise Choice(options=distinct)
     return constant(distinct[0], kind)
