@@ -14,6 +14,7 @@ COMMANDS = {
     "calendar": "Import and export calendars, and link them to CalDAV servers",
     "devices": "Pair, list and revoke robots and other clients",
     "models": "List and download the models",
+    "graph": "Export a conversation's dataflow graph",
 }
 
 

@@ -52,7 +52,9 @@ async def test_a_conversation_is_stored_resumed_and_drawn(mesh, tmp_path):
     assert "<script>  & co" in [text.text for text in picture.iterfind(".//{*}text")]
     first, second = v1.Graph.FromString((tmp_path / "graph.binpb").read_bytes()).extensions
     assert first.requests[0] in [node.result for node in second.nodes]
-    missing = await asyncio.to_thread(tertulia, "graph", "x", tmp_path / "x.svg", "--data", mesh.data)
+    missing = await asyncio.to_thread(
+        tertulia, "graph", "x", tmp_path / "x.svg", "--data", mesh.data
+    )
     assert missing.returncode
     assert "nothing is stored" in missing.stderr
 
@@ -61,6 +63,11 @@ async def test_an_unknown_zone_is_refused(mesh):
     scenario = v1.Scenario(id="1", context=v1.ScenarioContext(zone="../Mars"))
     with pytest.raises(Fault, match="not a time zone"):
         await mesh.service(v1.ExecutionService).begin(v1.BeginRequest(scenario=scenario))
+
+
+def test_a_site_may_say_who_its_agent_is(registry):
+    registry.config.tables["agent"] = {"identity": "I'm the museum's guide."}
+    assert Rehearsal(registry).run('(AboutAgent "identity")').text == "I'm the museum's guide."
 
 
 def test_fences_refuse_and_cues_are_answered(registry):

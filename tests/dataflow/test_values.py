@@ -51,7 +51,10 @@ def test_resembles(text, wanted, expected):
 
 
 def test_merge_keeps_the_day_when_the_time_changes():
-    old = both(Field("party", Compare("=", 2)), Field("start", Compare("=", datetime(2027, 3, 2, 19, tzinfo=UTC))))
+    old = both(
+        Field("party", Compare("=", 2)),
+        Field("start", Compare("=", datetime(2027, 3, 2, 19, tzinfo=UTC))),
+    )
     at_three = Field("time", Compare("=", time(15)))
     assert merge(old, Field("start", at_three)) == both(
         Field("party", Compare("=", 2)),
@@ -73,7 +76,12 @@ def stored(*values):
 def test_values_are_stored_exactly():
     repeated_hour = datetime(2027, 10, 31, 2, 30, fold=1, tzinfo=ZoneInfo("Europe/Amsterdam"))
     values = [repeated_hour, None, True, 1, 1.0, time(9), timedelta(minutes=-5), Source.PRESENT]
-    values += [{"a": (1, [2])}, frozenset("a"), Field("x", Compare("<", date.min)), v1.Entity(label="x")]
+    values += [
+        {"a": (1, [2])},
+        frozenset("a"),
+        Field("x", Compare("<", date.min)),
+        v1.Entity(label="x"),
+    ]
     extension, indexes = stored(*values)
     loaded = read_values(extension, {})
     assert [repr(loaded[index]) for index in indexes] == list(map(repr, values))

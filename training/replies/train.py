@@ -55,7 +55,10 @@ def valid_turns(data: Path) -> Iterator[Turn]:
         before = ""
         for turn in dialogue["turns"]:
             reply = turn["agent_utterance"]["original_text"]
-            yield Situation(turn["user_utterance"]["original_text"], turn["lispress"], before), reply
+            yield (
+                Situation(turn["user_utterance"]["original_text"], turn["lispress"], before),
+                reply,
+            )
             before = reply
 
 
