@@ -75,9 +75,11 @@ def FindTable(context: Context, constraint: Constraint[Table]) -> Table:
 @function
 def BookTable(context: Context, table: Table) -> Table:
     context.confirm(table, f"I have {context.say(table)}. Shall I book it?")
+    if not _is_free(context, table):
+        raise NoMatch("That table has just gone. Would another time do?")
 
     def book() -> None:
-        if not _is_free(context, table):  # someone else was quicker
+        if not _is_free(context, table):  # taken since the plan, which is then made again
             raise Stale
         row = context.person_id, table.start.timestamp(), table.party
         context.registry.get(Database).sql.execute("INSERT INTO reservations VALUES (?, ?, ?)", row)
