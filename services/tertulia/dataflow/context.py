@@ -10,8 +10,8 @@ from tertulia.dataflow import replies
 from tertulia.dataflow.graph import Node, constant, rebuild
 from tertulia.dataflow.history import Exchange, History, Pending
 from tertulia.dataflow.library import Library
-from tertulia.dataflow.problems import FollowUp, Problem, Question, Refusal, Unconfirmed
-from tertulia.dataflow.types import DYNAMIC, LONG, NUMBER
+from tertulia.dataflow.problems import FollowUp, Problem, Puzzled, Question, Refusal, Unconfirmed
+from tertulia.dataflow.types import DYNAMIC, LONG, NUMBER, fits
 from tertulia.dataflow.wording import Wordings, alternatives
 from tertulia.mesh.events import new_event
 from tertulia.mesh.registry import Registry
@@ -179,6 +179,8 @@ class Context:
             args = {}
             for name, arg in node.args.items():
                 parameter, value = function.parameters[name], self.evaluate(arg)
+                if arg.type == DYNAMIC and not fits(arg.resolved.type, parameter.type, {}):
+                    raise Puzzled("I'm not sure what you're referring to. Which one do you mean?")
                 if parameter.type in (LONG, NUMBER):
                     value = _whole(value) if parameter.type == LONG else float(value)
                 args[parameter.python_name] = value

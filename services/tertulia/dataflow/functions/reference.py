@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from tertulia.dataflow.constraints import Anything, Constraint, Field, both, conjuncts
 from tertulia.dataflow.context import Context
 from tertulia.dataflow.functions.basics import LAST, Path
-from tertulia.dataflow.graph import Intension, Node, constant
+from tertulia.dataflow.graph import Intension, Node, constant, descend
 from tertulia.dataflow.library import Source, function, resolver
 from tertulia.dataflow.lispress import Type
 from tertulia.dataflow.problems import Choice, NoMatch, Puzzled
@@ -86,7 +86,7 @@ def cursorPrevious(constraint: Constraint[Intension[T]]) -> Constraint[Intension
 def refer(context: Context, constraint: Constraint[Intension[T]]) -> Intension[T]:
     kind, parts = inner(context.node.type), conjuncts(constraint)
     if parts == [Role(OUTPUT)]:
-        return Intension(_last_request(context))
+        return Intension(_last_request(context, kind))
     wanted = both(*(part.constraint for part in parts if isinstance(part, Extension)))
     for matches in _mentioned(context, kind, constraint):
         found = matches[0]
@@ -111,9 +111,12 @@ def requests(context: Context) -> Iterator[Node]:
         yield from reversed(exchange.requests)
 
 
-def _last_request(context: Context) -> Node:
+def _last_request(context: Context, kind: Type) -> Node:
+    """Or the part of it that has the type, such as the place in "what's its number?"."""
     for request in requests(context):
-        return request
+        for node, _ in descend(request):
+            if fits(node.resolved.type, kind):
+                return node
     raise Puzzled("There's no earlier request to go back to. What would you like to do?")
 
 
