@@ -67,6 +67,11 @@ def test_ordinals():
     assert list(map(ordinal, [2, 11, 21, 112, 123])) == ["second", "11th", "21st", "112th", "123rd"]
 
 
+class Label(str):
+    def __repr__(self):
+        return f"Label({self})"
+
+
 def stored(*values):
     extension = v1.GraphExtension()
     indexes = list(map(Writer(extension, id).add, values))
@@ -79,6 +84,7 @@ def test_values_are_stored_exactly():
     values += [
         {"a": (1, [2])},
         frozenset("a"),
+        Label("a"),
         Field("x", Compare("<", date.min)),
         v1.Entity(label="x"),
     ]

@@ -16,6 +16,7 @@ from tertulia.dataflow.graph import Node
 from tertulia_client import v1
 
 MICROSECOND = timedelta(microseconds=1)
+SCALARS = str, int, float
 COLLECTIONS: dict[str, Any] = {"list": list, "tuple": tuple, "frozenset": frozenset}
 # Stands for a value that could not be stored, or whose class is gone.
 LOST = object()
@@ -43,6 +44,9 @@ class Writer:
                 return {}
             case Enum():
                 return {"compound": {"kind": _class_name(type(value)), "names": [value.name]}}
+            case str() | int() | float() if type(value) not in (bool, *SCALARS):
+                plain = next(base(value) for base in SCALARS if isinstance(value, base))
+                return {"compound": {"kind": _class_name(type(value)), "parts": [self.add(plain)]}}
             case str():
                 return {"text": value}
             case bool():
@@ -126,6 +130,8 @@ def _build(compound: v1.GraphCompound, parts: list[Any]) -> Any:
     kind: Any = reduce(getattr, path.split("."), sys.modules[module])
     if issubclass(kind, Enum):
         return kind[compound.names[0]]
+    if issubclass(kind, SCALARS):
+        return type(parts[0]).__new__(kind, parts[0])
     if tuple(compound.names) != _field_names(kind):
         return LOST
     if issubclass(kind, tuple):
