@@ -135,7 +135,7 @@ def _by_field(constraint: Constraint[T]) -> tuple[dict[str, Constraint[Any]], li
 
 def resembles(text: object, wanted: object) -> bool:
     """Whether each word that matters in `wanted` is in `text`, give or take an ending or a slip."""
-    words, sought = _words(str(text)), _words(str(wanted))
+    words, sought = words_of(str(text)), words_of(str(wanted))
     sought = tuple(word for word in sought if word not in FILLERS) or sought
     if not sought:
         return str(text).strip() == str(wanted).strip()
@@ -143,7 +143,7 @@ def resembles(text: object, wanted: object) -> bool:
 
 
 @lru_cache(maxsize=4096)
-def _words(text: str) -> tuple[str, ...]:
+def words_of(text: str) -> tuple[str, ...]:
     letters = unicodedata.normalize("NFKD", text.casefold())
     return tuple(re.findall(r"\w+", "".join(c for c in letters if not unicodedata.combining(c))))
 
