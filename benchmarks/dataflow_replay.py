@@ -14,7 +14,7 @@ import re
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from tertulia.dataflow.lispress import Call, Literal, read, walk, write
@@ -25,6 +25,7 @@ from tertulia.mesh.config import Config
 from tertulia.mesh.registry import Registry
 from tertulia.store.people import People
 from tertulia_client import v1
+from tests.dataflow.grounding import Grounds
 from tests.mock_providers import MockProviders
 
 SETTING = "2027-03-01T08:00", "America/Los_Angeles", "Seattle"
@@ -51,6 +52,7 @@ class Turn:
     gold_exception: bool
     outcome: str = ""
     reply: str = ""
+    strays: list[str] = field(default_factory=list)
 
     def calls(self, *names: str) -> list[Call]:
         found = walk(read(self.program))
@@ -120,11 +122,11 @@ def replay(site: Registry, turns: list[Turn], seeded: bool) -> None:
     if seeded:
         seed_people(site, turns)
         seed_events(site, turns)
-    talk = Rehearsal(site, *SETTING)
+    talk, grounds = Rehearsal(site, *SETTING), Grounds()
     for turn in turns:
         reply = talk.run(turn.program, USER, text=turn.text)
         turn.outcome = v1.Outcome.Name(reply.outcome).removeprefix("OUTCOME_").lower()
-        turn.reply = reply.text
+        turn.reply, turn.strays = reply.text, grounds.strays(talk.graph, talk.now)
     people = site.get(People)
     for person in people.everyone():  # their calendars go with them
         people.remove(person.id)
@@ -140,6 +142,8 @@ def report(name: str, turns: list[Turn]) -> None:
     plain = [turn for turn in turns if not turn.gold_exception and "(Fence" not in turn.program]
     done = sum(turn.outcome == "done" for turn in plain)
     print(f"  of {len(plain)} with no gold exception and no fence: done {done / len(plain):.1%}")
+    strays = sum(bool(turn.strays) for turn in turns)
+    print(f"  replies with a name, number or time that is not in the graph: {strays}")
 
 
 def main() -> None:

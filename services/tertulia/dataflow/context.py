@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from tertulia.dataflow import replies
 from tertulia.dataflow.graph import Node, constant, rebuild
-from tertulia.dataflow.history import Exchange, History, Pending
+from tertulia.dataflow.history import ASIDE, Exchange, History, Pending
 from tertulia.dataflow.library import Library
 from tertulia.dataflow.problems import FollowUp, Problem, Puzzled, Question, Refusal, Unconfirmed
 from tertulia.dataflow.types import DYNAMIC, LONG, NUMBER, fits
@@ -110,6 +110,10 @@ class Context:
     def offer(self, value: object, role: str = "") -> None:
         """Adds a node for something the reply says, as the most salient. A list's items count."""
         self.exchange.offers.append(constant(value, role=role))
+
+    def cite(self, value: object) -> None:
+        """Adds a node for something the reply says in passing, as the least salient."""
+        self.offer(value, ASIDE)
 
     def ask(self, wordings: Wordings, follow_up: FollowUp) -> None:
         """Adds a question to the reply of a turn that is otherwise done."""

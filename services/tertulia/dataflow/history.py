@@ -23,6 +23,8 @@ DETAILED_ITEMS = 5
 FIELD_DEPTH = 5
 # These only say how to find something, and are not themselves spoken of.
 UNSPOKEN = frozenset(["Unit", "CalflowIntension", "Path"])
+# The role of what a reply says in passing.
+ASIDE = "aside"
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,8 @@ def graph_event_id(turn_id: str) -> str:
 def salient(exchange: Exchange) -> Iterator[Intension[Any]]:
     """What the reply offered, then what it was about, then all else by nearness to that."""
     for offer in exchange.offers:
-        yield from _with_parts(Intension(offer, frozenset([offer.role])))
+        if offer.role != ASIDE:
+            yield from _with_parts(Intension(offer, frozenset([offer.role])))
     for request in reversed(exchange.requests):
         match request.problem:
             case Unconfirmed(proposal=proposal):
@@ -98,10 +101,13 @@ def salient(exchange: Exchange) -> Iterator[Intension[Any]]:
             if node.done and node.value is not None and node.type.name not in UNSPOKEN:
                 if node.type == types.DYNAMIC:
                     node = constant(node.value)
-                # "The event at three" makes its start salient, but a search has no one time.
-                told = not roles or node.type.name != "List"
+                # Of a list that was only a step on the way, the items count but not their fields.
+                depth = FIELD_DEPTH if not roles else 1 if node.type.name == "List" else 2
                 mention: Intension[Any] = Intension(node, roles | _read_role(node))
-                yield from _with_parts(mention, FIELD_DEPTH if not roles else 2 if told else 1)
+                yield from _with_parts(mention, depth)
+    for offer in exchange.offers:
+        if offer.role == ASIDE:
+            yield Intension(offer)
 
 
 def _read_role(node: Node) -> set[str]:

@@ -29,6 +29,8 @@ class Rehearsal:
             ruler=v1.TemporalRuler(start=self.now),
             context=v1.ScenarioContext(agent="Tertulia", zone=zone, place=place),
         )
+        # What the last turn added.
+        self.graph = v1.GraphExtension()
         self.restart()
 
     def restart(self) -> None:
@@ -47,7 +49,7 @@ class Rehearsal:
         """Plans and commits a turn. A speaker is added if need be; "" is a stranger."""
         turn = self.turn(program, speaker, text=text, consent=consent, assurance=assurance)
         plan = self.dialogue.plan(turn)
-        self.dialogue.commit(turn, plan.plan_id)
+        self.graph = self.dialogue.commit(turn, plan.plan_id).events[0].graph
         return plan.reply
 
     def turn(
