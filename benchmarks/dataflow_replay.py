@@ -98,19 +98,21 @@ def seed_events(site: Registry, turns: list[Turn]) -> None:
             talk.dialogue.plan(talk.turn(f"(Yield {test})", USER)).reply.outcome == v1.OUTCOME_DONE
         )
 
+    wanted = []
     for turn in turns:
-        booked |= subjects(*turn.calls("CreatePreflightEventWrapper")) - subjects(
-            *turn.calls(*SEARCHES)
-        )
-        for search in [] if FOUND_NOTHING.search(turn.gold_reply) else turn.calls(*SEARCHES):
-            wanted, organizer = write(search.args[0]), USER
-            if turn.calls("EventAttendance"):
-                wanted, organizer = f"(& {wanted} {INVITES_USER})", HOST
-            booking = f"(Yield (CreateCommitEventWrapper (CreatePreflightEventWrapper {wanted})))"
-            for _ in range(3 if search.name == "FindNumNextEvent" else 1):
-                if not subjects(search) & booked and not finds(search):
-                    talk.run(booking, organizer)
-                    talk.run(YES, organizer)
+        searches = [] if FOUND_NOTHING.search(turn.gold_reply) else turn.calls(*SEARCHES)
+        invited = bool(turn.calls("EventAttendance"))
+        wanted += [(search, invited) for search in searches if not subjects(search) & booked]
+        booked |= subjects(*turn.calls("CreatePreflightEventWrapper")) - subjects(*searches)
+    # The fullest description first, since its event may answer the others too.
+    for search, invited in sorted(wanted, key=lambda pair: -len(write(pair[0]))):
+        event, organizer = write(search.args[0]), HOST if invited else USER
+        event = f"(& {event} {INVITES_USER})" if invited else event
+        booking = f"(Yield (CreateCommitEventWrapper (CreatePreflightEventWrapper {event})))"
+        for _ in range(3 if search.name == "FindNumNextEvent" else 1):
+            if not finds(search):
+                talk.run(booking, organizer)
+                talk.run(YES, organizer)
 
 
 def subjects(*calls: Call) -> set[str]:

@@ -15,7 +15,7 @@ CLOCK = re.compile(r"\b(\d{1,2})(?::(\d\d))? ?([AP]M)\b|\b(\d{1,2}):(\d\d)\b")
 NUMBER = re.compile(r"\d+(?:\.\d+)?")
 NAME = re.compile(r"(?<![.?!:] )(?<!^)\b[A-Z]\w+")
 # Units and credits, which are not facts about the world.
-PLAIN = {"am", "pm", "celsius", "fahrenheit", "uv", "teams", "openstreetmap"}
+PLAIN = {"am", "pm", "celsius", "fahrenheit", "uv", "teams", "openstreetmap", "open", "meteo"}
 
 
 class Grounds:
@@ -26,6 +26,7 @@ class Grounds:
 
     def strays(self, extension, now):
         exchange = load(extension, self._nodes)
+        assert exchange.reply == extension.reply, "the graph could not be loaded"
         self._words, self._numbers, self._clocks, self._seen = {*PLAIN}, set(), set(), {}
         self._add_all([exchange.root, exchange.offers, extension.speaker.name, now])
         reply, strays = extension.reply, []

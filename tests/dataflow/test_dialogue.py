@@ -294,3 +294,8 @@ def test_an_open_conversation_drops_what_was_erased(site, talk, orders):
     assert talk.run(YES).outcome == v1.OUTCOME_QUESTION
     assert "red mug" in talk.run(f"(Yield {IT})").text
     assert not orders()
+
+
+def test_refer_sees_an_earlier_step_of_its_own_turn(talk):
+    talk.run(f"(Yield (Wares {MUG}))")
+    assert "25" in talk.run(f"(do (Wares {BLUE}) (Yield (Ware.price {IT})))").text

@@ -96,7 +96,8 @@ class Context:
     def draws_on(self, earlier: Exchange) -> None:
         """This turn is then as secret as that one, and is erased with it."""
         self.exchange.confidential |= earlier.confidential
-        self.source_event_ids.add(earlier.event_id)
+        if earlier.turn_id != self.exchange.turn_id:
+            self.source_event_ids.add(earlier.event_id)
 
     def say(self, value: object) -> str:
         """A value in words, to go within a sentence."""

@@ -73,7 +73,7 @@ class History:
     last: Exchange | None = None
 
     def after(self, exchange: Exchange) -> "History":
-        if exchange.requests or exchange.offers:
+        if exchange.requests or any(offer.role != ASIDE for offer in exchange.offers):
             return History((exchange, *self.exchanges[: REACH - 1]), exchange)
         return History(self.exchanges, exchange)
 

@@ -92,6 +92,7 @@ def RepeatAgent(context: Context) -> None:
         raise Puzzled("I have nothing to repeat. What can I do for you?")
     context.keep_question()
     context.draws_on(last)
+    context.cite(last.reply)
     context.tell(last.reply)
 
 

@@ -157,4 +157,5 @@ def _pick(context: Context, request: Node, options: Sequence[Any]) -> Node:
 def _which(context: Context, options: Sequence[Any]) -> str:
     if len(options) > MOST_REPEATED:
         return "Which one would you like?"
+    context.cite(options)
     return f"Which one: {listed(map(context.say, options), 'or')}?"

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
+from itertools import chain
 from typing import Any, TypeVar
 
 from tertulia.dataflow.constraints import Anything, Constraint, Field, both, conjuncts
 from tertulia.dataflow.context import Context
 from tertulia.dataflow.functions.basics import LAST, Path
 from tertulia.dataflow.graph import Intension, Node, constant, descend
+from tertulia.dataflow.history import Exchange
 from tertulia.dataflow.library import Source, function, resolver
 from tertulia.dataflow.lispress import Type
 from tertulia.dataflow.problems import Choice, NoMatch, Puzzled
@@ -126,7 +128,7 @@ def _mentioned(
     """The matches in each turn that has any, latest first."""
     conversions = {given.name: rule for given, rule in context.library.rules("conversion", kind)}
     names = subtypes(kind.name) | conversions.keys()
-    for exchange in context.history.exchanges:
+    for exchange in chain(_so_far(context), context.history.exchanges):
         matches = []
         for mention in exchange.mentions(names):
             if convert := conversions.get(mention.node.type.name):
@@ -139,6 +141,15 @@ def _mentioned(
         if matches:
             context.draws_on(exchange)
             yield matches
+
+
+def _so_far(context: Context) -> Iterator[Exchange]:
+    """In (do A B), what A found is the latest that B can refer to."""
+    exchange = context.exchange
+    if exchange.root and exchange.root.function == "do":
+        steps = [node.args["arg1"] for node, _ in descend(exchange.root) if node.function == "do"]
+        found = [step for step in steps if step.done and step.value is not None]
+        yield Exchange(exchange.turn_id, None, [*exchange.requests, *found], exchange.offers)
 
 
 def _along(context: Context, current: Intension[T], steps: int) -> Intension[T]:
