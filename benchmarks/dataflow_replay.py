@@ -17,16 +17,17 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from tertulia.dataflow.lispress import Call, Literal, read, walk, write
-from tertulia.dataflow.rehearsal import Rehearsal
 from tertulia.domains.contacts.book import AddressBook
 from tertulia.domains.contacts.cards import Card
+from tests.mock_providers import MockProviders
+
+from tertulia.dataflow.lispress import Call, Literal, read, walk, write
+from tertulia.dataflow.rehearsal import Rehearsal
 from tertulia.mesh.config import Config
 from tertulia.mesh.registry import Registry
 from tertulia.store.people import People
 from tertulia_client import v1
 from tests.dataflow.grounding import Grounds
-from tests.mock_providers import MockProviders
 
 SETTING = "2027-03-01T08:00", "America/Los_Angeles", "Seattle"
 USER, HOST, MANAGER, DIRECTOR = (
@@ -40,7 +41,8 @@ SEARCHES = "FindEventWrapperWithDefaults", "FindNumNextEvent", "FindLastEvent"
 FOUND_NOTHING = re.compile(r"n't find|don't have any|don't see|no events", re.IGNORECASE)
 INVITES_USER = (
     "(Event.attendees_? (AttendeeListHasRecipient (Execute (refer (extensionConstraint"
-    f' (RecipientWithNameLike (^(Recipient) EmptyStructConstraint) (PersonName.apply "{USER}")))))))'
+    " (RecipientWithNameLike (^(Recipient) EmptyStructConstraint)"
+    f' (PersonName.apply "{USER}")))))))'
 )
 
 

@@ -16,16 +16,18 @@ from pathlib import Path
 from statistics import median, quantiles
 from time import perf_counter
 
-from benchmarks.dataflow_replay import SETTING, USER, Turn, dialogues, seed_people, subjects
-from tertulia.dataflow.rehearsal import Rehearsal
 from tertulia.domains.agenda.calendars import Agenda
 from tertulia.domains.agenda.events import Attendee, Event
+
+from benchmarks.dataflow_replay import SETTING, USER, Turn, dialogues, seed_people, subjects
+from tertulia.dataflow.rehearsal import Rehearsal
 from tertulia.mesh.config import Config
 from tertulia.mesh.registry import Registry
 from tertulia.store.database import Database
 from tertulia.store.people import People
 
 EVENTS, EVERY, LONG_RUNS = 10_000, 9, 5
+ANY = "(^(Event) EmptyStructConstraint)"
 ACTION = "(refer (^(Dynamic) ActionIntensionConstraint))"
 WITH_USER = (
     "(Event.attendees_? (AttendeeListHasRecipient (FindManager (toRecipient (CurrentUser)))))"
@@ -39,8 +41,8 @@ def revision(hour: int) -> str:
 
 # The fifth turn refers to someone who was never mentioned, so it searches the whole history.
 CYCLE = [
-    "(Yield (FindEventWrapperWithDefaults (EventOnDate (Tomorrow) (^(Event) EmptyStructConstraint))))",
-    "(Yield (Event.start (Execute (refer (extensionConstraint (^(Event) EmptyStructConstraint))))))",
+    f"(Yield (FindEventWrapperWithDefaults (EventOnDate (Tomorrow) {ANY})))",
+    f"(Yield (Event.start (Execute (refer (extensionConstraint {ANY})))))",
     f"(Yield (CreateCommitEventWrapper (CreatePreflightEventWrapper {WITH_USER})))",
     revision(3),
     "(Yield (FindManager (Execute (refer (extensionConstraint (RecipientWithNameLike"
@@ -87,9 +89,8 @@ def main() -> None:
         )
         site = Registry(Config(Path(folder), {"providers": offline}))
         fill(site, [turn for turns in sample for turn in turns])
-        print(
-            f"first turn, which loads the calendar: {timed(Rehearsal(site, *SETTING), CYCLE[0])[0]:.0f} ms"
-        )
+        first, _ = timed(Rehearsal(site, *SETTING), CYCLE[0])
+        print(f"first turn, which loads the calendar: {first:.0f} ms")
         times = []
         for turns in sample:
             talk = Rehearsal(site, *SETTING)
@@ -97,9 +98,8 @@ def main() -> None:
             times += [pair for pair, program in took if "Yield" in program]
         for name, column in zip(["plan", "commit"], zip(*times, strict=True), strict=True):
             cuts = quantiles(column, n=100)
-            print(
-                f"{name}, {len(column)} turns: p50 {cuts[49]:.2f}, p90 {cuts[89]:.2f}, p99 {cuts[98]:.2f} ms"
-            )
+            shown = ", ".join(f"p{rank} {cuts[rank - 1]:.2f}" for rank in (50, 90, 99))
+            print(f"{name}, {len(column)} turns: {shown} ms")
         for name, programs in ("mixed turns", CYCLE * 100), ("one chain of revisions", CHAIN):
             talks = [Rehearsal(site, *SETTING) for _ in range(LONG_RUNS)]
             runs = [[timed(talk, program) for program in programs] for talk in talks]

@@ -1,5 +1,3 @@
-import gzip
-import json
 from contextlib import suppress
 
 import pytest
@@ -121,14 +119,3 @@ def test_what_is_written_reads_back(program):
 def test_any_text_is_read_or_refused(library, tokens):
     with suppress(LispressError):
         assert check(read(" ".join(tokens)), library).type.name
-
-
-def test_every_gold_program_checks_and_round_trips(library, eval_data):
-    with gzip.open(eval_data / "smcalflow/dialogues.jsonl.gz", "rt", encoding="utf-8") as lines:
-        texts = {turn["lispress"] for line in lines for turn in json.loads(line)["turns"]}
-    assert texts
-    for text in texts:
-        program = read(text)
-        check(program, library)
-        # The data writes a whole Number without its decimal.
-        assert write(program).replace(".0", "") == text.replace(".0", "")

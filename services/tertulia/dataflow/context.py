@@ -9,9 +9,9 @@ from zoneinfo import ZoneInfo
 from tertulia.dataflow import replies
 from tertulia.dataflow.graph import Node, constant, rebuild
 from tertulia.dataflow.history import ASIDE, Exchange, History, Pending
-from tertulia.dataflow.library import Library
+from tertulia.dataflow.library import Library, Parameter
 from tertulia.dataflow.problems import FollowUp, Problem, Puzzled, Question, Refusal, Unconfirmed
-from tertulia.dataflow.types import DYNAMIC, LONG, NUMBER, fits
+from tertulia.dataflow.types import DYNAMIC, LONG, NUMBER, fits, snake_case
 from tertulia.dataflow.wording import Wordings, alternatives
 from tertulia.mesh.events import new_event
 from tertulia.mesh.registry import Registry
@@ -183,12 +183,8 @@ class Context:
         try:
             args = {}
             for name, arg in node.args.items():
-                parameter, value = function.parameters[name], self.evaluate(arg)
-                if arg.type == DYNAMIC and not fits(arg.resolved.type, parameter.type, {}):
-                    raise Puzzled("I'm not sure what you're referring to. Which one do you mean?")
-                if parameter.type in (LONG, NUMBER):
-                    value = _whole(value) if parameter.type == LONG else float(value)
-                args[parameter.python_name] = value
+                self.evaluate(arg)
+                args[function.parameters[name].python_name] = _given(arg, function.parameters[name])
             self.node, staged = node, (len(self.effects), len(self.afterwards))
             try:
                 value = (
@@ -209,7 +205,22 @@ class Context:
         return value
 
 
-def _whole(number: float) -> int:
-    if number != int(number):
+def _given(arg: Node, parameter: Parameter) -> Any:
+    """An argument's value, with the checks that had to wait until it was known."""
+    value = arg.value
+    if value is None:
+        if parameter.takes_unknown:
+            return None
+        what = snake_case(arg.resolved.function.partition(".")[2]).replace("_", " ")
+        raise Question(f"I don't know {f'the {what}' if what else 'that'}. Can you tell me?")
+    if arg.type == DYNAMIC and not fits(arg.resolved.type, parameter.type, {}):
+        raise Puzzled("I'm not sure what you're referring to. Which one do you mean?")
+    if parameter.type == LONG and value != int(value):
         raise Question("That needs a whole number. Which one do you mean?")
-    return int(number)
+    return (
+        int(value)
+        if parameter.type == LONG
+        else float(value)
+        if parameter.type == NUMBER
+        else value
+    )

@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from enum import Enum, IntEnum
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints, overload
+from types import NoneType
+from typing import Any, TypeVar, get_args, get_type_hints, overload
 
 from tertulia.dataflow import types
 from tertulia.dataflow.constraints import Field
@@ -48,6 +49,8 @@ class Parameter:
     type: Type
     optional: bool = False
     python_name: str = ""
+    # Otherwise an argument that is None becomes a question.
+    takes_unknown: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -173,7 +176,11 @@ def function(first: Any, /, *aliases: str) -> Any:
             raise TypeError(f"{call.__name__} lacks an annotation for {min(missing)}")
         parameters = {
             camel_case(name): Parameter(
-                camel_case(name), type_of(hints[name]), found.default is not found.empty, name
+                camel_case(name),
+                type_of(hints[name]),
+                found.default is not found.empty,
+                name,
+                _takes_unknown(hints[name]),
             )
             for name, found in declared.items()
             if name != "context"
@@ -189,6 +196,10 @@ def function(first: Any, /, *aliases: str) -> Any:
     if isinstance(first, str):
         return lambda call: register(call, [first, *aliases])
     return register(first, [first.__name__])
+
+
+def _takes_unknown(hint: object) -> bool:
+    return isinstance(hint, TypeVar) or hint in (Any, object) or NoneType in get_args(hint)
 
 
 def record(kind: C) -> C:
