@@ -17,17 +17,16 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from tertulia.domains.contacts.book import AddressBook
-from tertulia.domains.contacts.cards import Card
-from tests.mock_providers import MockProviders
-
 from tertulia.dataflow.lispress import Call, Literal, read, walk, write
 from tertulia.dataflow.rehearsal import Rehearsal
+from tertulia.domains.contacts.book import AddressBook
+from tertulia.domains.contacts.cards import Card
 from tertulia.mesh.config import Config
 from tertulia.mesh.registry import Registry
 from tertulia.store.people import People
 from tertulia_client import v1
 from tests.dataflow.grounding import Grounds
+from tests.mock_providers import MockProviders
 
 SETTING = "2027-03-01T08:00", "America/Los_Angeles", "Seattle"
 USER, HOST, MANAGER, DIRECTOR = (

@@ -16,11 +16,10 @@ from pathlib import Path
 from statistics import median, quantiles
 from time import perf_counter
 
-from tertulia.domains.agenda.calendars import Agenda
-from tertulia.domains.agenda.events import Attendee, Event
-
 from benchmarks.dataflow_replay import SETTING, USER, Turn, dialogues, seed_people, subjects
 from tertulia.dataflow.rehearsal import Rehearsal
+from tertulia.domains.agenda.calendars import Agenda
+from tertulia.domains.agenda.events import Attendee, Event
 from tertulia.mesh.config import Config
 from tertulia.mesh.registry import Registry
 from tertulia.store.database import Database
