@@ -89,6 +89,8 @@ class TimeRange(Constraint[time]):
     start: time
     end: time
     name: str = ""
+    # The time that it is around, if any.
+    centre: time | None = None
 
     def allows(self, value: time) -> bool:
         if self.start < self.end:
@@ -103,6 +105,8 @@ class Interval(Constraint[datetime]):
     start: datetime
     end: datetime
     name: str = ""
+    # The moment that it is around, if any.
+    centre: datetime | None = None
 
     def allows(self, value: datetime) -> bool:
         return self.start <= value <= self.end

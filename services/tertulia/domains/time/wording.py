@@ -143,6 +143,8 @@ def say_when(constraint: Constraint[Any], today: date) -> str:
             return name or f"between {time_pair(start, end, 'and')}"
         case Interval(name=name) if name:
             return name
+        case Interval(centre=datetime() as centre):
+            return f"{say_date(centre.date(), today)} around {say_time(centre.time())}"
         case Interval(start, end) if start.date() == end.date():
             between = time_pair(start.time(), end.time(), "and")
             return f"{say_date(start.date(), today)} between {between}"

@@ -115,7 +115,7 @@ def adjustByDuration(time: time, duration: timedelta) -> time:
 @function
 def TimeAround(time: time) -> Constraint[time]:
     start, end = adjustByDuration(time, -HOUR), adjustByDuration(time, HOUR + TICK)
-    return TimeRange(start, end, f"around {say_time(time)}")
+    return TimeRange(start, end, f"around {say_time(time)}", time)
 
 
 @function
@@ -215,7 +215,8 @@ def DateTimeAndConstraint(date_time1: datetime, date_time2: datetime) -> Constra
 
 @function
 def AroundDateTime(context: Context, date_time: datetime) -> Constraint[datetime]:
-    return Interval(local(date_time - HOUR, context.zone), local(date_time + HOUR, context.zone))
+    start, end = (local(date_time + offset, context.zone) for offset in (-HOUR, HOUR))
+    return Interval(start, end, centre=date_time)
 
 
 @function

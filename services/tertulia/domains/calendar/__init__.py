@@ -1,0 +1,1 @@
+"""Finding, creating, changing, deleting and answering events, and finding time for them."""

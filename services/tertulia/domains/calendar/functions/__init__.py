@@ -1,0 +1,1 @@
+"""What programs can do with a calendar, and how the results are told."""

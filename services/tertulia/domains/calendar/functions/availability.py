@@ -1,0 +1,108 @@
+"""When people are free."""
+
+from functools import partial
+from itertools import islice
+
+from tertulia.dataflow import (
+    Compare,
+    Constraint,
+    Context,
+    Node,
+    Question,
+    Refusal,
+    Wordings,
+    function,
+    listed,
+    reply,
+)
+from tertulia.domains.calendar.desk import UNRECOGNIZED, Desk
+from tertulia.domains.calendar.openings import Busy, openings, reach
+from tertulia.domains.calendar.proposals import invited
+from tertulia.domains.calendar.timing import OPTIONS, length_of, named_times
+from tertulia.domains.calendar.values import Availability, Event
+from tertulia.domains.calendar.wishes import Wish
+from tertulia.domains.calendar.wording import free_people, names, opening, subject_and_verb
+from tertulia.domains.time.spans import bounds, spans
+from tertulia.domains.time.values import Interval
+from tertulia.domains.time.wording import say_span, say_when, time_pair
+
+
+@function
+def RecipientAvailability(
+    context: Context, event_constraint: Constraint[Event], including_me: bool
+) -> Availability:
+    desk, wish = Desk(context), Wish.of(event_constraint, context.zone)
+    others = tuple(each.recipient for each in invited(desk, wish))
+    if others and not context.person_id:
+        raise Refusal(UNRECOGNIZED)
+    desk.require_readable()
+    with_speaker = including_me or not others
+    busy: Busy = partial(desk.busy if with_speaker else desk.others_busy, others=others)
+    if named := named_times(context, wish, None):
+        start, end = named
+        exact = Interval(start, end) if wish.end or wish.value("duration") else Compare("=", start)
+        clear = not busy(start, end)
+        return Availability(exact, others, with_speaker, (Interval(start, end),) * clear, clear)
+    when = wish.start.constraint
+    found = (
+        list(islice(each, OPTIONS)) for each in openings(context, when, length_of(wish, None), busy)
+    )
+    free = tuple(Interval(*span) for span in next(filter(None, found), []))
+    allowed = spans(when, *reach(context, when), context.zone)
+    limited = bounds(when, context.zone)[1] is not None
+    clear = bool(free) and limited and not any(busy(*span) for span in allowed)
+    return Availability(when, others, with_speaker, free, clear)
+
+
+@function
+def IsFree(event_candidates: Availability) -> bool:
+    """Whether there is room for a meeting."""
+    return bool(event_candidates.free)
+
+
+@function
+def IsBusy(event_candidates: Availability) -> bool:
+    """Whether there is anything at all."""
+    return not event_candidates.clear
+
+
+@reply(Availability)
+def tell_free_times(context: Context, node: Node) -> Wordings:
+    found: Availability = node.value
+    if not found.free:
+        raise Question(f"{opening(_verdict(context, found))} What other time would do?")
+    return opening(_verdict(context, found))
+
+
+@reply("IsFree", "IsBusy")
+def tell_whether_free(context: Context, node: Node) -> Wordings:
+    found: Availability = node.inputs[0].value
+    partly = found.free and not found.clear and bounds(found.asked, context.zone)[1]
+    if partly or (found.free and not found.clear and node.function == "IsBusy"):
+        return f"Part of the time. {opening(_verdict(context, found))}"
+    return f"{'Yes' if node.value else 'No'}, {_verdict(context, found)}"
+
+
+def _verdict(context: Context, found: Availability) -> str:
+    today = context.now.date()
+    when = say_when(found.asked, today) or "in the coming weeks"
+    free = free_people(found.others, found.with_speaker)
+    if not found.free:
+        if len(found.others) + found.with_speaker > 1:
+            return f"there's no time {when} when {free}."
+        return f"{subject_and_verb(found.others, found.with_speaker)} busy {when}."
+    context.offer([each.start for each in found.free], "start")
+    if not found.clear:
+        days = [None, *(each.start.date() for each in found.free)]
+        when = listed(
+            f"from {time_pair(each.start.time(), each.end.time(), 'to')}"
+            if each.start.date() == day
+            else say_span(each.start, each.end, today)
+            for each, day in zip(found.free, days, strict=False)
+        )
+    known = Desk(context).visible(found.others)
+    unknown = [each for each in found.others if each not in known]
+    caveat = (
+        f" That's as far as I know: I have no calendar for {names(unknown)}." if unknown else ""
+    )
+    return f"{free} {when}.{caveat}"
