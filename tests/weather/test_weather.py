@@ -1,8 +1,11 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import pytest
 
 from tertulia.dataflow.rehearsal import Rehearsal
+from tertulia.domains.agenda.calendars import Agenda
+from tertulia.domains.agenda.events import Event
+from tertulia.store.people import People
 from tertulia_client import v1
 
 CREDIT = " That's from Open-Meteo."
@@ -194,6 +197,22 @@ def test_americans_hear_fahrenheit(registry, providers):
     talk = Rehearsal(registry, zone="America/Los_Angeles", place="Seattle")
     assert "a high of 68 degrees and a low of 46" in ask(talk, TOMORROW)
     assert "0.08 inches" in ask(talk, amount("Sum", "rainPrecipIntensity", WET))
+
+
+@pytest.mark.parametrize(
+    ("location", "town"), [("Delft", "Delft"), ("Room 4", "Utrecht"), ("the old oak", "Utrecht")]
+)
+def test_an_event_has_the_weather_of_its_place_and_hour(talk, registry, location, town):
+    ask(talk, "(Here)")
+    start = datetime(2027, 3, 3, 14, tzinfo=talk.now.tzinfo)
+    calendar = registry.get(Agenda).calendar(registry.get(People).require("Ann"), start.tzinfo)
+    calendar.create(
+        Event("h", "Hike", start, start + timedelta(hours=2), location=location), "turn"
+    )
+    hike = '(FindNumNextEvent (Event.subject_? (?~= "hike")) 1L)'
+    expected = "Yes, take a jacket. The chance of rain is 80 percent"
+    expected += f" in {town} for Hike on Wednesday from 2 to 4 PM."
+    assert ask(talk, f"(NeedsJacket (WeatherForEvent {hike}))") == expected
 
 
 def test_an_unknown_here_is_asked_for(registry, providers):
