@@ -28,6 +28,7 @@ from tertulia.domains.agenda.recurrence import Recurrence
 from tertulia.domains.contacts.book import AddressBook
 from tertulia.domains.contacts.cards import read_cards
 from tertulia.mesh.events import new_id
+from tertulia.store.database import Database
 from tertulia.store.people import People
 from tertulia_client import v1
 
@@ -103,7 +104,6 @@ class Site:
     """The people and calendars of one script."""
 
     def __init__(self, registry, script, mock):
-        self._registry, self._mock = registry, mock
         self._agenda, self._people = registry.get(Agenda), registry.get(People)
         clock = next((line for line in script.lines if line.startswith("now ")), "")
         self.time, zone = clock.split()[1:] or ("2027-03-01T09:00", "Europe/Amsterdam")
@@ -112,8 +112,9 @@ class Site:
         mock.weather = lambda time, latitude: self._hours.get(f"{time:%m-%d %H}", {})
         self._expected = set()
         registry.get(AddressBook).add(read_cards(CONTACTS))
-        for line in lines_of(FOLDER / "_site.txt"):
-            self.apply(line)
+        with registry.get(Database).transaction():
+            for line in lines_of(FOLDER / "_site.txt"):
+                self.apply(line)
 
     def apply(self, line):
         """Carries out a line that is not a turn."""

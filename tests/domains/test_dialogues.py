@@ -27,7 +27,6 @@ def test_dialogue(script, registry, mock):
                 if turn.standing == "claimed"
                 else v1.ASSURANCE_VOUCHED,
             )
-            print(turn.text, "->", reply.text)
             turn.check(reply)
         elif line == "restart":
             talk.restart()

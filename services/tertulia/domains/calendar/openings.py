@@ -3,7 +3,17 @@
 from collections.abc import Callable, Iterator
 from datetime import datetime, time, timedelta
 
-from tertulia.dataflow import Compare, Constraint, Context, Field, Not, both, conjuncts
+from tertulia.dataflow import (
+    Anything,
+    Compare,
+    Constraint,
+    Context,
+    Field,
+    Not,
+    Question,
+    both,
+    conjuncts,
+)
 from tertulia.dataflow.constraints import words_of
 from tertulia.domains.time.spans import TICK, Span, bounds, gaps, spans
 from tertulia.domains.time.values import DAY, Interval, TimeRange, local
@@ -13,6 +23,7 @@ Busy = Callable[[datetime, datetime], list[Span]]
 
 USUAL_LENGTH = timedelta(minutes=30)
 FINEST = timedelta(minutes=5)
+LONGEST = 7 * DAY
 # How far a search goes when the speaker names no last day, and when they do.
 LOOK_AHEAD, MOST_AHEAD = 60 * DAY, 366 * DAY
 
@@ -51,6 +62,8 @@ def openings(
 
     The night is offered only to someone who left no other choice.
     """
+    if length > LONGEST:
+        raise Question("That's too long for me to find a free time. When should it start?")
     within = reach(context, when)
     occasion = [OCCASIONS[word] for word in words_of(subject) if word in OCCASIONS][:1]
     suitable = False
@@ -59,7 +72,8 @@ def openings(
             suitable = True
             yield _free(context, both(when, hours), within, length, busy)
     if not suitable:
-        yield _free(context, when, within, length, busy)
+        for hours in _between(6, 0), Anything[datetime]():
+            yield _free(context, both(when, hours), within, length, busy)
 
 
 def starts_in(opening: Span, length: timedelta) -> Iterator[datetime]:

@@ -15,8 +15,9 @@ from tertulia.domains.calendar.desk import Desk, recipient
 from tertulia.domains.calendar.titles import telling_words, titles_of
 from tertulia.domains.calendar.values import Event, QueryEventResponse
 from tertulia.domains.calendar.wishes import OPEN, When, Wish, pinned
-from tertulia.domains.contacts.recipients import NamedLike
-from tertulia.domains.time.spans import bounds
+from tertulia.domains.contacts.functions import directory
+from tertulia.domains.contacts.recipients import NamedLike, Recipient
+from tertulia.domains.time.spans import TICK, bounds
 from tertulia.domains.time.values import DAY, DateRange, Interval
 
 KEPT = 20
@@ -38,7 +39,7 @@ class Search:
         self.low, self.high = bounds(wish.start.constraint, zone)
         if wish.end and not wish.start.has_date:
             self.low, self.high = bounds(wish.end.constraint, zone)
-            self.low = self.low and self.low - DAY / 24
+            self.low = self.low and self.low - TICK  # what ends then is no longer on
         if titles is not None:
             self._tests.append(lambda event: event.subject in titles)
         if wish.value("subject") is not None:
@@ -48,8 +49,10 @@ class Search:
             is_there = cache(lambda text: resembles(text, place))
             self._tests.append(lambda event: is_there(event.location))
         if guests := [part.who for part in wish.parts("attendees") if type(part) is HasAttendee]:
-            fits = self._guests = cache(lambda guest: guests[0].allows(recipient(guest)))
+            fits = self._guests = _guest_test(desk, guests[0])
             self._tests.append(lambda event: any(map(fits, event.people)))
+        if wish.value("isAllDay"):
+            self._tests.append(lambda event: event.all_day)
         start = When() if wish.overlap and _is_one_span(wish.start) else wish.start
         self._rest = replace(wish, start=start, fields=fields).constraint(zone)
 
@@ -168,6 +171,16 @@ def _readings(desk: Desk, wish: Wish) -> Iterator[Search]:
         yield Search(
             desk, replace(wish, fields=fields), hinted if titles is None else hinted & titles
         )
+
+
+def _guest_test(desk: Desk, who: Constraint[Recipient]) -> Callable[[stored.Attendee], bool]:
+    """Contacts are told by their ids, since comparing hundreds of names would take longest."""
+    by_name = cache(lambda guest: who.allows(recipient(guest)))
+    if not isinstance(who, NamedLike) or not desk.context.person_id:
+        return by_name
+    names = directory(desk.context).names
+    ids = {key for name in who.meant or [who.said] for key in names.best(name)[1]}
+    return lambda guest: guest.person_id in ids if guest.person_id else by_name(guest)
 
 
 def _name_in(part: Constraint[Any]) -> str:

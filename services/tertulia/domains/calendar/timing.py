@@ -22,6 +22,7 @@ from tertulia.domains.time.spans import TICK, Span, bounds, date_bounds, spans
 from tertulia.domains.time.values import DAY, HOUR, MIDNIGHT, at, first_after, local, on_day
 
 OPTIONS = 3
+DAY_STARTS, DAY_ENDS = time(9), time(17)
 ENDS_FIRST = "That would end before it starts. When should it end?"
 
 
@@ -71,6 +72,14 @@ def named_times(context: Context, wish: Wish, base: Event | None) -> Span | None
         # An end just before the start moves the event; it does not make it last until tomorrow.
         if base.start < end and (wish.end.has_date or not wish.end or end < base.end + 12 * HOUR):
             return base.start, end
+    undated = not wish.start.has_date and not wish.end.has_date and "duration" not in wish.fields
+    if base and base.all_day and base.duration > DAY and undated and not wish.any_time:
+        # "The retreat starts at ten" leaves it its days.
+        first, last = wish.start.clock, wish.end.clock
+        if first or last:
+            return at(base.start.date(), first or DAY_STARTS, zone), at(
+                base.last_day, last or DAY_ENDS, zone
+            )
     when = start_of(context, wish, base)
     start = when.moment(zone)
     if not start and when.clock is not None and not when.has_date:
@@ -108,7 +117,7 @@ def start_of(context: Context, wish: Wish, base: Event | None) -> When:
     keeps_time = base is not None and not base.all_day and not wish.any_time
     if not start.has_time and end.clock is not None and not (keeps_time and start):
         if start.day and end.day and start.day < end.day:
-            return replace(start, times=Compare("=", time(9)))
+            return replace(start, times=Compare("=", DAY_STARTS))
         length = length_of(wish, base)
         day = end.day or start.day or (base.start.date() if base and not start else None)
         if day:

@@ -5,7 +5,7 @@ from datetime import date, datetime, time, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from tertulia.dataflow import Anything, Compare, Constraint, Field, Not, both, conjuncts
+from tertulia.dataflow import Anything, Compare, Constraint, Field, Not, both, conjuncts, resembles
 from tertulia.domains.calendar.conditions import AnyTime, During, HasAttendee, Room
 from tertulia.domains.calendar.values import Event
 from tertulia.domains.time.spans import TICK, bounds, clock_spans, date_bounds
@@ -38,11 +38,13 @@ class When:
 
     @classmethod
     def of(cls, constraint: Constraint[datetime], zone: ZoneInfo) -> "When":
+        fields, rest = _by_field(conjuncts(constraint))
         if moment := pinned(constraint):
             moment = local(moment, zone)
+            if (day := pinned(fields.get("date", OPEN))) and day != moment.date():
+                moment = on_day(day, moment.time(), zone)  # "at three", and "on Friday"
             day = moment.date() - DAY if moment.time() == MIDNIGHT else moment.date()
             return cls(Compare("=", day), Compare("=", moment.time()), Compare("=", moment))
-        fields, rest = _by_field(conjuncts(constraint))
         return cls(fields.get("date", OPEN), fields.get("time", OPEN), both(*rest))
 
     def __bool__(self) -> bool:
@@ -208,14 +210,15 @@ def _narrows(old: Constraint[date], new: Constraint[date], today: date) -> bool:
 def _revise_field(name: str, old: Constraint[Any], new: Constraint[Any]) -> Constraint[Any]:
     if name == "location" and new == Room():
         return both(old, new)
+    ruled_out = pinned(new.constraint) if isinstance(new, Not) else None
+    if ruled_out and (kept := pinned(old)) and not resembles(kept, ruled_out):
+        return old
     if name != "attendees" or not all(map(_names_someone, conjuncts(new))):
         return new
     # Invitations add up, whereas "what about with Bob?" is another search.
-    kept = [part for part in conjuncts(old) if _names_someone(part, invited=True)]
-    contradicted = [
-        part for part in kept if any(_same_person(part, other) for other in conjuncts(new))
-    ]
-    return both(*(part for part in kept if part not in contradicted), new)
+    before = [part for part in conjuncts(old) if _names_someone(part, invited=True)]
+    others = (p for p in before if not any(_same_person(p, each) for each in conjuncts(new)))
+    return both(*others, new)
 
 
 def _whom(part: Constraint[Any]) -> Constraint[Any] | None:

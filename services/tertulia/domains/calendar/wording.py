@@ -14,7 +14,6 @@ from tertulia.domains.calendar.wishes import Wish, pinned
 from tertulia.domains.contacts.recipients import NamedLike, Recipient
 from tertulia.domains.time.values import DAY
 from tertulia.domains.time.wording import (
-    name_date,
     name_moment,
     say_days,
     say_duration,
@@ -186,8 +185,9 @@ def changes(context: Context, old: Event, new: Event, event: str = "it", past: b
 
 def _new_times(context: Context, old: Event, new: Event) -> Change:
     today = context.now.date()
-    if new.all_day and new.duration == DAY and old.all_day and old.duration == DAY:
-        return Change("move", "moved", "", f"to {name_date(new.start.date(), today)}")
+    if new.all_day and old.all_day and new.duration == old.duration:
+        days = say_days(new.start.date(), new.last_day, today)
+        return Change("move", "moved", "", f"to {days.removeprefix('from ').removeprefix('on ')}")
     if new.all_day:
         return Change("make", "made", "", f"last {span(context, new)}")
     same_day = new.end - new.start < DAY

@@ -111,8 +111,8 @@ def intersect(one: list[tuple[P, P]], other: list[tuple[P, P]]) -> list[tuple[P,
 
 def gaps(taken: list[tuple[P, P]], within: tuple[P, P]) -> list[tuple[P, P]]:
     """What is left of a span. `taken` is in order, without overlaps."""
-    starts: list[P] = [within[0], *(end for _, end in taken)]
-    ends: list[P] = [*(start for start, _ in taken), within[1]]
+    starts = [within[0]] + [span[1] for span in taken]
+    ends = [span[0] for span in taken] + [within[1]]
     return intersect(list(zip(starts, ends, strict=True)), [within])
 
 

@@ -60,8 +60,8 @@ class Period:
     def after(self, day: date) -> date:
         return day + relativedelta(days=self.days, months=self.months)
 
-    def before(self, day: date) -> date:
-        return day - relativedelta(days=self.days, months=self.months)
+    def __neg__(self) -> "Period":
+        return Period(-self.days, -self.months)
 
 
 @dataclass(frozen=True, slots=True)

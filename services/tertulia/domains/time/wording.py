@@ -134,7 +134,7 @@ def say_when(constraint: Constraint[Any], today: date) -> str:
         case Or(parts):
             return " or ".join(say_when(part, today) for part in parts)
         case Not(inner):
-            return f"not {say_when(inner, today)}"
+            return f"other than {say_when(inner, today)}"
         case Field(_, inner):
             return say_when(inner, today)
         case DateRange(first, last, name):

@@ -1,7 +1,8 @@
 """When people are free."""
 
+from collections.abc import Sequence
 from functools import partial
-from itertools import islice
+from itertools import groupby, islice
 
 from tertulia.dataflow import (
     Compare,
@@ -77,32 +78,40 @@ def tell_free_times(context: Context, node: Node) -> Wordings:
 @reply("IsFree", "IsBusy")
 def tell_whether_free(context: Context, node: Node) -> Wordings:
     found: Availability = node.inputs[0].value
-    partly = found.free and not found.clear and bounds(found.asked, context.zone)[1]
-    if partly or (found.free and not found.clear and node.function == "IsBusy"):
-        return f"Part of the time. {opening(_verdict(context, found))}"
-    return f"{'Yes' if node.value else 'No'}, {_verdict(context, found)}"
+    verdict = _verdict(context, found)
+    if _knows_nobody(context, found):
+        return verdict
+    limited = bounds(found.asked, context.zone)[1] or node.function == "IsBusy"
+    if found.free and not found.clear and limited:
+        return f"Part of the time. {opening(verdict)}"
+    return f"{'Yes' if node.value else 'No'}, {verdict}"
+
+
+def _knows_nobody(context: Context, found: Availability) -> bool:
+    return not found.with_speaker and not Desk(context).visible(found.others)
 
 
 def _verdict(context: Context, found: Availability) -> str:
-    today = context.now.date()
-    when = say_when(found.asked, today) or "in the coming weeks"
+    when = say_when(found.asked, context.now.date()) or "in the coming weeks"
     free = free_people(found.others, found.with_speaker)
     if not found.free:
         if len(found.others) + found.with_speaker > 1:
             return f"there's no time {when} when {free}."
         return f"{subject_and_verb(found.others, found.with_speaker)} busy {when}."
     context.offer([each.start for each in found.free], "start")
-    if not found.clear:
-        days = [None, *(each.start.date() for each in found.free)]
-        when = listed(
-            f"from {time_pair(each.start.time(), each.end.time(), 'to')}"
-            if each.start.date() == day
-            else say_span(each.start, each.end, today)
-            for each, day in zip(found.free, days, strict=False)
-        )
+    told = f"{free} {when if found.clear else _stretches(context, found.free)}."
     known = Desk(context).visible(found.others)
-    unknown = [each for each in found.others if each not in known]
-    caveat = (
-        f" That's as far as I know: I have no calendar for {names(unknown)}." if unknown else ""
-    )
-    return f"{free} {when}.{caveat}"
+    if not (unknown := [each for each in found.others if each not in known]):
+        return told
+    if _knows_nobody(context, found):
+        return f"I have no calendar for {names(unknown)}. As far as I know, {told}"
+    return f"{told} I have no calendar for {names(unknown)}, though."
+
+
+def _stretches(context: Context, free: Sequence[Interval]) -> str:
+    """ "today from 1 to 2 PM and from 3 to 5 PM, and tomorrow from 9 AM to noon"."""
+    days = []
+    for _, (first, *rest) in groupby(free, lambda each: each.start.date()):
+        later = (f"from {time_pair(each.start.time(), each.end.time(), 'to')}" for each in rest)
+        days.append(listed([say_span(first.start, first.end, context.now.date()), *later]))
+    return listed(days) if len(days) == len(free) else ", and ".join(days)

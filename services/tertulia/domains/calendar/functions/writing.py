@@ -95,7 +95,7 @@ def DeleteCommitEventWrapper(context: Context, event: DeleteCommitEvent) -> Dele
     if item.host:
         words += f", and let {item.host.name} know that you won't come"
     elif item.attendees:
-        words += f", for {names(item.people)} too"
+        words += f", and cancel it for {names(item.people)}"
     context.confirm(event, [f"Shall I {words}?", f"Do you want me to {words}?"])
     Desk(context).delete(item.id)
     return DeleteEventResponse(item)
@@ -190,7 +190,10 @@ def _propose(desk: Desk, kind: type[P], wish: Wish, base: Event | None, before: 
     else:
         needed = [each.recipient for each in first.item.attendees if not each.optional]
         free = wording.free_people(desk.visible(needed), with_speaker=True)
-        offer = f"{opening(free)} {wording.starts_listed(context, events, 'or')}."
+        # With a set end, only the beginning was checked to be free.
+        known_free = context.person_id and first.item.end > context.now and not wish.end
+        lead = opening(free) if known_free else "That could be"
+        offer = f"{lead} {wording.starts_listed(context, events, 'or')}."
         same_day = events[0].start.date() == events[-1].start.date()
         when = wording.starts(context, events[:1], day_known=same_day)[0]
         when += f" for {say_duration(first.item.duration)}"

@@ -3,6 +3,7 @@
 from datetime import date, datetime, time, timedelta
 
 from tertulia.dataflow import And, Compare, Constraint, Context, Field, Question, function, getter
+from tertulia.domains.time.functions.dates import adjustByPeriod
 from tertulia.domains.time.spans import TICK, bounds, clock_spans
 from tertulia.domains.time.values import (
     HOUR,
@@ -171,7 +172,7 @@ def adjustByPeriodDuration(
 ) -> datetime:
     moment, period = local(datetime, context.zone), period_duration.period
     if period != Period():
-        moment = at(period.after(moment.date()), moment.time(), context.zone)
+        moment = at(adjustByPeriod(moment.date(), period), moment.time(), context.zone)
     return local(moment + period_duration.duration, context.zone)
 
 
@@ -179,8 +180,7 @@ def adjustByPeriodDuration(
 def PeriodDurationBeforeDateTime(
     context: Context, date_time: datetime, period_duration: PeriodDuration
 ) -> datetime:
-    period = Period(-period_duration.period.days, -period_duration.period.months)
-    backwards = PeriodDuration(period, -period_duration.duration)
+    backwards = PeriodDuration(-period_duration.period, -period_duration.duration)
     return adjustByPeriodDuration(context, date_time, backwards)
 
 

@@ -126,12 +126,12 @@ def LastDayOfMonth(context: Context, month: Month) -> date:
 
 @function
 def adjustByPeriod(date: date, period: Period) -> date:
-    return period.after(date)
+    return calendar_date(*period.after(date).timetuple()[:3])
 
 
 @function
 def PeriodBeforeDate(date: date, period: Period) -> date:
-    return period.before(date)
+    return adjustByPeriod(date, -period)
 
 
 @function

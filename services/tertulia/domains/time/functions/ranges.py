@@ -139,7 +139,7 @@ def FullMonthofPreviousMonth(context: Context, month: Month) -> Constraint[date]
 
 @function
 def FullMonthofLastMonth(context: Context) -> Constraint[date]:
-    day = Period(months=1).before(context.now.date())
+    day = Period(months=-1).after(context.now.date())
     return _months(day.year, day.month, 1, "last month")
 
 
@@ -177,7 +177,7 @@ def NextPeriod(context: Context, period: Period) -> Constraint[date]:
 @function
 def LastPeriod(context: Context, period: Period) -> Constraint[date]:
     name = f"in the past {say_period(period).removeprefix('one ')}"
-    return DateRange(period.before(context.now.date()), context.now.date(), name)
+    return DateRange((-period).after(context.now.date()), context.now.date(), name)
 
 
 @function

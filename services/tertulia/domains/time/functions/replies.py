@@ -87,7 +87,7 @@ def tell_date(context: Context, node: Node) -> Wordings:
     words = full_date(node.value, today)
     if node.function in ("Today", "Tomorrow", "Yesterday"):
         return f"{node.function} {_is(node.value, today)} {words}."
-    return f"That {_is(node.value, today)} {words}."
+    return f"That was {words}." if node.value < today else f"That's {words}."
 
 
 @reply(*HOLIDAY_FUNCTIONS)
