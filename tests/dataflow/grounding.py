@@ -14,6 +14,7 @@ from tertulia.dataflow.problems import Problem
 CLOCK = re.compile(r"\b(\d{1,2})(?::(\d\d))? ?([AP]M)\b|\b(\d{1,2}):(\d\d)\b")
 NUMBER = re.compile(r"\d+(?:\.\d+)?")
 NAME = re.compile(r"(?<![.?!:] )(?<!^)\b[A-Z]\w+")
+HOLIDAY = re.compile(r"([A-Z][\w']+ ){1,3}(Day|Eve)")
 # Units and credits, which are not facts about the world.
 PLAIN = {"am", "pm", "celsius", "fahrenheit", "uv", "teams", "openstreetmap", "open", "meteo"}
 
@@ -38,7 +39,7 @@ class Grounds:
                 and found[0].lower() not in self._words
             ):
                 strays.append(found[0])
-        rest = CLOCK.sub("", reply)
+        rest = CLOCK.sub("", HOLIDAY.sub("it", reply) if "holiday" in self._words else reply)
         strays += [n for n in NUMBER.findall(rest) if float(n) not in self._numbers]
         return strays + [name for name in NAME.findall(rest) if name.lower() not in self._words]
 
@@ -89,7 +90,7 @@ class Grounds:
                     name: getattr(value, name)
                     for name in getattr(value, "__dataclass_fields__", ())
                 }
-                self._add_all(fields.values())
+                self._add_all([*fields.values(), *divmod(fields.get("months", 0), 12)])
                 if isinstance(fields.get("start"), datetime) and isinstance(
                     fields.get("end"), datetime
                 ):

@@ -299,3 +299,10 @@ def test_an_open_conversation_drops_what_was_erased(site, talk, orders):
 def test_refer_sees_an_earlier_step_of_its_own_turn(talk):
     talk.run(f"(Yield (Wares {MUG}))")
     assert "25" in talk.run(f"(do (Wares {BLUE}) (Yield (Ware.price {IT})))").text
+
+
+def test_a_long_run_of_references_stays_shallow(talk):
+    talk.run(f"(Yield (singleton (Wares {MUG})))", consent=False)
+    for _ in range(1100):
+        reply = talk.run(f"(Yield {IT})", consent=False)
+    assert "red mug" in reply.text

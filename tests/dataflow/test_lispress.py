@@ -1,3 +1,5 @@
+import gzip
+import json
 from contextlib import suppress
 
 import pytest
@@ -81,7 +83,8 @@ def test_errors_give_their_position(library, text, culprit, reason):
         ("(^" + "(T " * 5000, "deep"),
         ("^T " * 5000, "deep"),
         ("(let (a " * 3000, "deep"),
-        ("(let (a 1L " + "a (f a a) " * MAX_DEPTH + ") a)", "deep"),
+        ("(let (a 1L " + "a (f a) " * MAX_DEPTH + ") a)", "deep"),
+        ("(let (a 1L " + "a (f a a) " * 40 + ") a)", "expressions"),
         ("(f" + " 1L" * 2000 + ")", "expressions"),
         ('"' + "x" * MAX_CHARACTERS + '"', "characters"),
         ('"' + '\\"' * 15_000, "not closed"),
@@ -91,12 +94,6 @@ def test_errors_give_their_position(library, text, culprit, reason):
 def test_limits(text, reason):
     with pytest.raises(LispressError, match=reason):
         read(text)
-
-
-def test_sharing_is_not_expanded(library):
-    text = "(let (a 1L " + "a (+ a a) " * 50 + ") a)"
-    assert len(write(read(text))) < 1000
-    assert check(read(text), library).type.name == "Long"
 
 
 literals = st.one_of(
@@ -119,3 +116,14 @@ def test_what_is_written_reads_back(program):
 def test_any_text_is_read_or_refused(library, tokens):
     with suppress(LispressError):
         assert check(read(" ".join(tokens)), library).type.name
+
+
+def test_every_gold_program_checks_and_round_trips(library, eval_data):
+    with gzip.open(eval_data / "smcalflow/dialogues.jsonl.gz", "rt", encoding="utf-8") as lines:
+        texts = {turn["lispress"] for line in lines for turn in json.loads(line)["turns"]}
+    assert texts
+    for text in texts:
+        program = read(text)
+        check(program, library)
+        # The data writes a whole Number without its decimal.
+        assert write(program).replace(".0", "") == text.replace(".0", "")

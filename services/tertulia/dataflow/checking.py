@@ -38,7 +38,10 @@ def _call(call: Call, function: Function, args: list[Node]) -> Node:
         position = call.args[index].position
         parameter: Parameter | None
         if index in call.keywords:
-            parameter = function.parameters.get(call.keywords[index])
+            # SMCalFlow has several names for the one argument of a field's function.
+            parameter = function.parameters.get(
+                call.keywords[index], function.parameters.get("obj")
+            )
             if not parameter or parameter.name in given:
                 reason = f"{call.name} takes no further :{call.keywords[index][:80]}"
                 raise LispressError(reason, position)

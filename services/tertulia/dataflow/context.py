@@ -170,7 +170,9 @@ class Context:
 
     def run(self, node: Node) -> Any:
         """Runs a computation in the place of the current call."""
-        if node.id and not node.done:
+        if node.done:
+            node = node.resolved  # or each "it" would lengthen the way to the value
+        elif node.id:
             node = rebuild(node, {})
         self.node.result = node
         return self.evaluate(node)

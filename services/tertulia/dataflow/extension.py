@@ -1,6 +1,7 @@
 """One turn's part of the graph as protobuf, and back."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 from tertulia.dataflow.graph import Node
@@ -97,6 +98,7 @@ def _kept(value: Any) -> Any:
     return value
 
 
+@lru_cache(maxsize=1024)
 def _write_type(kind: Type) -> v1.GraphType:
     return v1.GraphType(name=kind.name, arguments=map(_write_type, kind.args))
 

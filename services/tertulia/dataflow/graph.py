@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any, Generic, TypeVar
 
 from tertulia.dataflow.lispress import Type
@@ -98,14 +99,15 @@ def descend(root: Node) -> Iterator[tuple[Node, frozenset[str]]]:
 
 def rebuild(root: Node, replacements: Mapping[Node, Node]) -> Node:
     """A copy to run, with some nodes replaced. It shares whatever has a value and is unaffected."""
-    reachable = {node for node, _ in descend(root)}
     copies = dict(replacements)
+    # A node is numbered after its arguments, so one with a lower id holds none of these.
+    oldest = min((node.id for node in replacements if node.id), default=inf)
 
     def copy(node: Node) -> Node:
         while node not in copies and node.result and stands_in(node):
             node = node.result
         if node not in copies:
-            if node.done and node not in reachable:
+            if node.done and 0 < node.id < oldest:
                 return node
             args = {role: copy(arg) for role, arg in node.args.items()}
             same = node.done and all(

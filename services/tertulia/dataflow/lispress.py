@@ -147,8 +147,8 @@ class _Reader:
         self._end = len(text)
         self._scope: dict[str, Expression] = {}
         self._unused: set[Expression] = set()
-        # Through variables, a program can be deeper than its brackets.
-        self._heights: dict[Expression, int] = {}
+        # Height and size, with variables written out: a short text can stand for a vast program.
+        self._extents: dict[Expression, tuple[int, int]] = {}
 
     def program(self) -> Expression:
         program = self._expression(0)
@@ -235,12 +235,12 @@ class _Reader:
 
     def _made(self, expression: Expression) -> Expression:
         args = expression.args if isinstance(expression, Call) else []
-        self._heights[expression] = height = 1 + max(
-            map(self._heights.__getitem__, args), default=0
-        )
+        height = 1 + max((self._extents[arg][0] for arg in args), default=0)
+        size = 1 + sum(self._extents[arg][1] for arg in args)
+        self._extents[expression] = height, size
         if height > MAX_DEPTH:
             raise LispressError(f"a program is at most {MAX_DEPTH} deep", expression.position)
-        if len(self._heights) > MAX_EXPRESSIONS:
+        if max(size, len(self._extents)) > MAX_EXPRESSIONS:
             reason = f"a program has at most {MAX_EXPRESSIONS} expressions"
             raise LispressError(reason, expression.position)
         return expression

@@ -116,12 +116,13 @@ def allows(constraint: Constraint[T], value: T) -> bool:
 def comparison(context: Context, reference: T) -> Constraint[T]:
     if reference is None:
         raise Question("I don't know that. Can you tell me what it is?")
+    _holds(context.node.function[1:], reference, reference)
     return Compare(context.node.function[1:], reference)
 
 
 @function("?~=")
 def fuzzy(reference: T) -> Constraint[T]:
-    return Compare("~=", reference)
+    return Compare("~=" if isinstance(reference, str) else "=", reference)
 
 
 @function("==", "<", ">", "<=", ">=")
@@ -131,14 +132,20 @@ def compare(context: Context, x: T, y: T) -> bool:
     if isinstance(x, datetime) and isinstance(y, datetime):
         # Within one zone Python compares what the clock shows, which repeats when it goes back.
         return compare(context, x.timestamp(), y.timestamp())
+    return _holds(context.node.function.replace("==", "="), x, y)
+
+
+def _holds(op: str, x: object, y: object) -> bool:
     try:
-        return COMPARISONS[context.node.function.replace("==", "=")](x, y)
+        return COMPARISONS[op](x, y)
     except TypeError:
         raise Unsupported("I can't put those in order.") from None
 
 
 @function("+", "-")
 def arithmetic(context: Context, x: T, y: T) -> T:
+    if isinstance(x, Sequence):
+        raise Unsupported("I can't calculate with those.")
     left: Any = x
     try:
         result: T = left + y if context.node.function == "+" else left - y

@@ -1,10 +1,19 @@
 """Revision: an edited copy of an earlier computation, which stays as it was."""
 
 from collections.abc import Iterator
+from datetime import datetime, time
 from itertools import chain, islice
 from typing import Any, NewType, TypeVar
 
-from tertulia.dataflow.constraints import Anything, Constraint, Field, Not, conjuncts, merge
+from tertulia.dataflow.constraints import (
+    Anything,
+    Compare,
+    Constraint,
+    Field,
+    Not,
+    conjuncts,
+    merge,
+)
 from tertulia.dataflow.context import Context
 from tertulia.dataflow.functions.basics import Path
 from tertulia.dataflow.functions.reference import Role, requests
@@ -21,6 +30,8 @@ Event = NewType("Event", object)
 
 # How many requests back a revision looks, when the last one has nothing of the kind to change.
 LOOK_BACK = 4
+NOTHING_TO_CHANGE = "I'm not sure what you'd like to change. Can you say the whole request?"
+WHEN = Type("Constraint", (Type("DateTime"),))
 UPDATE: Constraint[Any] = Role(Path("update"))
 
 
@@ -55,12 +66,10 @@ def NewClobber(
     new = value.node
     for root in _roots(context, intension.node):
         if slot := next(_slots(root, kind, slot_constraint), None):
-            if slot.done and _only_time(new.value):  # "how about three?" keeps the day
-                new = Node("revised", slot.type, {"old": slot, "new": new})
-            return Intension(rebuild(root, {slot: new}))
-        if filled := _fill_optional(context, root, new):
-            return Intension(filled)
-    raise Puzzled("I'm not sure what you'd like to change. Can you say the whole request?")
+            return Intension(_clobbered(root, slot, new))
+        if edited := _fill_optional(context, root, new) or _retimed(context, root, new.value):
+            return Intension(edited)
+    raise Puzzled(NOTHING_TO_CHANGE)
 
 
 @function
@@ -77,11 +86,10 @@ def revise(context: Context, request: Node, location: Constraint[Any], new: Node
     for root in _roots(context, request):
         slots = chain(_slots(root, new.type, location), _slots(root, new.type, Anything()))
         if slot := next(slots, None):
-            fields = {part.name for part in conjuncts(new.value) if isinstance(part, Field)}
-            old = rebuild(slot, dict(_answered(slot, fields)))
-            merged = Node("revised", slot.type, {"new": new, "old": old})
-            return rebuild(root, {slot: merged})
-    raise Puzzled("I'm not sure what you'd like to change. Can you say the whole request?")
+            return _merged(root, slot, new)
+        if retimed := _retimed(context, root, new.value):
+            return retimed
+    raise Puzzled(NOTHING_TO_CHANGE)
 
 
 def _roots(context: Context, request: Node) -> Iterator[Node]:
@@ -90,18 +98,17 @@ def _roots(context: Context, request: Node) -> Iterator[Node]:
 
 
 def _slots(root: Node, kind: Type, constraint: Constraint[Any]) -> Iterator[Node]:
-    """Those that the failure came from, if the request failed, and then the nearest."""
-    found = [
-        node
-        for node, roles in descend(root)
-        if node.type != DYNAMIC
-        and fits(node.type, kind)
-        and constraint.allows(Intension(node, roles))
-    ]
-    if root.problem and len(found) > 1:
-        beneath = {node for node, _ in descend(root.origin)}
-        found.sort(key=lambda node: (not node.problem, node not in beneath))
-    return iter(found)
+    """Those that failed, then those that the failure came from, then the nearest."""
+
+    def fitting(node: Node, roles: frozenset[str]) -> bool:
+        typed = node.type != DYNAMIC and fits(node.type, kind)
+        return typed and constraint.allows(Intension(node, roles))
+
+    found = (node for node, roles in descend(root) if fitting(node, roles))
+    if not root.problem or root.origin in (root.resolved, *root.resolved.args.values()):
+        return found
+    beneath = {node for node, _ in descend(root.origin)}
+    return iter(sorted(found, key=lambda node: (not node.problem, node not in beneath)))
 
 
 def _answered(node: Node, fields: set[str]) -> Iterator[tuple[Node, Node]]:
@@ -120,8 +127,37 @@ def _answered(node: Node, fields: set[str]) -> Iterator[tuple[Node, Node]]:
         yield node, rebuild(kept, {}) if kept else constant(Anything(), node.type)
 
 
-def _only_time(value: object) -> bool:
-    return isinstance(value, Field) and value.name == "time"
+def _merged(root: Node, slot: Node, new: Node) -> Node:
+    fields = {part.name for part in conjuncts(new.value) if isinstance(part, Field)}
+    old = rebuild(slot, dict(_answered(slot, fields)))
+    return rebuild(root, {slot: Node("revised", slot.type, {"new": new, "old": old})})
+
+
+def _clobbered(root: Node, slot: Node, new: Node) -> Node:
+    if isinstance(new.value, Field) and new.value.name == "time":  # "at three" keeps the day
+        return _merged(root, slot, new)
+    return rebuild(root, {slot: new})
+
+
+def _retimed(context: Context, root: Node, value: object) -> Node | None:
+    """ "How about three?" suits an event, a forecast or a table, whichever it was written for."""
+    when: Constraint[datetime]
+    match value:
+        case Field("start", when):
+            pass
+        case Field("time" | "date") | Compare(_, datetime()):
+            when = value
+        case time():
+            when = Field("time", Compare("=", value))
+        case _:
+            return None
+    for node, _ in descend(root):
+        if node.type == WHEN:
+            return _clobbered(root, node, constant(when, WHEN))
+        lift = f"{inner(node.type)}.start_?"
+        if node.type.name == "Constraint" and lift in context.library.functions:
+            return _merged(root, node, constant(Field("start", when), node.type))
+    return None
 
 
 def _fill_optional(context: Context, root: Node, new: Node) -> Node | None:
