@@ -2,12 +2,20 @@
 
 from typing import Any
 
+from google.protobuf.json_format import MessageToDict
+from google.protobuf.message import Message
+
 from tertulia_client import v1
 
 
 def enum_name(enum: Any, value: int) -> str | None:
     """OUTCOME_DONE is "done", and an unspecified value is None."""
     return str(enum.Name(value)).partition("_")[2].lower() if value else None
+
+
+def message_row(message: Message) -> dict[str, Any]:
+    """In protobuf's own JSON form."""
+    return MessageToDict(message, preserving_proto_field_name=True)
 
 
 def claim_row(claim: v1.Claim) -> dict[str, str]:

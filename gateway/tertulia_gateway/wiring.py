@@ -11,7 +11,6 @@ from typing import Any
 
 from pydantic import RootModel
 
-from tertulia.mesh.agenda import Repertoire
 from tertulia.mesh.registry import Registry
 from tertulia.mesh.services import LocalService
 from tertulia_client import v1
@@ -44,6 +43,7 @@ SERVICES: dict[Protocol, Service] = {
     v1.PeopleService: Service("store", "tertulia.store.service:Directory"),
     v1.CalendarService: Service("store", "tertulia.domains.agenda.service:Calendars"),
     v1.ContactsService: Service("store", "tertulia.domains.contacts.service:Contacts"),
+    v1.PrivacyService: Service("store", "tertulia_gateway.privacy.service:Privacy"),
     v1.RecordingService: Service("store", "tertulia.recording.service:Recorder"),
 }
 PARTS = {service.part for service in SERVICES.values()}
@@ -74,7 +74,6 @@ class Wiring:
                 local = LocalService(protocol, partial(_build, service, registry))
                 self.local[protocol], proxy = local, local.proxy
             registry.provide(protocol, partial(lambda proxy, _: proxy, proxy))
-        registry.provide(Repertoire, lambda _: Repertoire(config))
 
     async def ready(self, *protocols: Protocol) -> None:
         """Loads those that run here, side by side."""
@@ -86,6 +85,8 @@ class Wiring:
 
 
 def _build(service: Service, registry: Registry) -> Any:
+    if service.part == "store":  # whichever is asked for, nothing overdue for erasure is served
+        registry.get(pkgutil.resolve_name("tertulia_gateway.privacy.erasure:started_eraser"))
     return registry.get(pkgutil.resolve_name(service.implementation))
 
 

@@ -4,6 +4,7 @@ import hashlib
 import os
 import time
 from collections import OrderedDict
+from collections.abc import Iterable
 from pathlib import Path
 
 from tertulia.mesh.registry import Registry
@@ -31,6 +32,13 @@ class MediaFiles:
             file.write(media)
             file.flush()
             os.fsync(file.fileno())
+
+    def keep_only(self, signals: Iterable[v1.Signal]) -> int:
+        """Deletes all other files, and counts them."""
+        orphans = set(self.folder.glob("*/*")).difference(map(self.path, signals))
+        for path in orphans:
+            path.unlink()
+        return len(orphans)
 
 
 class RecentMedia:

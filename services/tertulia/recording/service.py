@@ -55,6 +55,13 @@ class Recorder:
         async for event in self._events(conversation_id=request.conversation_id):
             yield v1.ReadEventsResponse(event=event)
 
+    def forget(self) -> int:
+        """Drops the media of events that have been erased, and counts the files."""
+        self._recent = RecentMedia()
+        with self._database.transaction():  # so that no file is written meanwhile
+            events = (event for _, event in self._journal.read())
+            return self._files.keep_only(e.signal for e in events if e.HasField("signal"))
+
     def _store(self, request: v1.RecordRequest) -> bool:
         event = request.event
         with self._database.transaction():

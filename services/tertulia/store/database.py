@@ -85,6 +85,15 @@ class Database:
         if callback not in self._after_commit:
             self._after_commit.append(callback)
 
+    def scrub(self) -> None:
+        """Leaves no byte of a deleted row in the files, not even in a page's unused space."""
+        with self._writing:
+            self.sql.execute("VACUUM")
+            busy, _, _ = self.sql.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            if busy:
+                message = f"another program is reading {self.path}; close it and start again"
+                raise Fault(StatusCode.FAILED_PRECONDITION, message)
+
     def _close(self) -> None:
         with self._writing:
             for connection in self._connections:

@@ -1,6 +1,7 @@
 """The journal: every stored event, in order, with its lineage."""
 
-from collections.abc import Callable, Iterator
+import json
+from collections.abc import Callable, Collection, Iterator
 
 from tertulia.mesh.registry import Registry
 from tertulia.store.database import Database
@@ -30,6 +31,7 @@ CREATE TABLE event_sources (
 CREATE INDEX event_sources_by_source ON event_sources (source_id);
 """
 PAGE = 500
+EACH = "(SELECT value FROM json_each(?))"  # a list of any length, as one parameter
 
 
 class Journal:
@@ -89,3 +91,43 @@ class Journal:
             if len(rows) < PAGE:
                 return
             after = rows[-1][0]
+
+    def concerning(self, person_ids: Collection[str]) -> set[str]:
+        """The ids of the events that list any of these people."""
+        return self._ids(
+            f"SELECT id FROM event_people JOIN events USING (position) WHERE person_id IN {EACH}",
+            person_ids,
+        )
+
+    def made_from(self, event_ids: Collection[str]) -> set[str]:
+        """These events, and all that were made from them, however indirectly."""
+        return self._ids(
+            "WITH RECURSIVE lineage (id) AS (SELECT value FROM json_each(?) UNION"
+            " SELECT events.id FROM lineage JOIN event_sources ON source_id = lineage.id"
+            " JOIN events USING (position)) SELECT id FROM lineage",
+            event_ids,
+        )
+
+    def erase(self, event_ids: Collection[str]) -> int:
+        """Deletes events with all that was made from them, and the scenarios that this empties."""
+        with self._database.transaction():
+            erased = self.made_from(event_ids)
+            touched = self._ids(f"SELECT conversation_id FROM events WHERE id IN {EACH}", erased)
+            count = self.delete(erased)
+            return count + self.delete(
+                self._ids(
+                    f"SELECT id FROM events AS own WHERE conversation_id IN {EACH} AND NOT EXISTS ("
+                    "SELECT 1 FROM events WHERE conversation_id = own.conversation_id"
+                    " AND topic != 'scenario')",
+                    touched,
+                )
+            )
+
+    def delete(self, event_ids: Collection[str]) -> int:
+        """Deletes just these events."""
+        with self._database.transaction() as sql:
+            query = f"DELETE FROM events WHERE id IN {EACH}"
+            return sql.execute(query, [json.dumps(list(event_ids))]).rowcount
+
+    def _ids(self, query: str, values: Collection[str]) -> set[str]:
+        return {row[0] for row in self._database.sql.execute(query, [json.dumps(list(values))])}

@@ -1,0 +1,1 @@
+"""Erasure and export. They reach into every capability of the store, so they live above them."""
