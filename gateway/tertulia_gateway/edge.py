@@ -80,6 +80,7 @@ class Gateway:
             device=device.name,
             zone=check_zone(opening.zone or self._site.zone),
             place=opening.place or self._site.place,
+            consent_given=opening.consent_given,
         )
         self._make_room()
         start = opening.time if opening.HasField("time") else datetime.now(UTC)

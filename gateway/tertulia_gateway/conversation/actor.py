@@ -104,6 +104,7 @@ class Actor:
             case "settle":
                 await self._end_turn()
                 await self._presence.settle()
+                await self._mind.agenda.settle()
                 self._settles.append(request.sequence)
             case _:
                 raise invalid("a request after the first holds audio, text or the like")

@@ -8,7 +8,7 @@ from tertulia_client.rpc import Fault
 from tertulia_gateway.conversation.listener import as_wav
 from tertulia_gateway.conversation.mind import Decision
 
-MAX_HELD = 4
+MAX_HELD = 8
 
 
 class Clips:
@@ -20,27 +20,26 @@ class Clips:
         turn = decision.turn
         if turn is None or decision.failed:
             return
-        if decision.bid and decision.resumed_turn_id:
-            resumed = decision.bid.proposal.resume
-            if held := self._held.pop(resumed.signal.id, None):
-                await self._record(resumed, decision.resumed_turn_id, turn, held)
+        for old_id, resumed in decision.resumed.items():
+            if held := self._held.pop(old_id, None):
+                await self._record(resumed, held)
         if audio:
-            await self._record(turn, turn.signal.id, turn, audio)
+            await self._record(turn, audio)
             if not turn.consent:
                 self._held[turn.signal.id] = audio
                 if len(self._held) > MAX_HELD:
                     del self._held[next(iter(self._held))]
 
-    async def _record(self, turn: v1.Turn, turn_id: str, latest: v1.Turn, audio: v1.Audio) -> None:
+    async def _record(self, turn: v1.Turn, audio: v1.Audio) -> None:
         extent = v1.AudioExtent(samples=len(audio.pcm) // 2, sample_rate=audio.sample_rate)
         event = self._session.publish(
             "gateway",
             id=turn.audio_signal_id,
             topic="audio",
             signal=v1.Signal(id=turn.audio_signal_id, time=turn.signal.time, audio=extent),
-            turn_id=turn_id,
-            person_ids=[latest.speaker.person_id] if latest.consent == v1.CONSENT_GIVEN else [],
-            source_event_ids=[turn_id],  # so that it is erased along with its words
+            turn_id=turn.signal.id,
+            person_ids=[turn.speaker.person_id] if turn.consent == v1.CONSENT_GIVEN else [],
+            source_event_ids=[turn.signal.id],  # so that it is erased along with its words
         )
         recorder = self._session.registry.get(v1.RecordingService)
         with suppress(Fault):  # the turn itself is safe, and the recorder has logged why

@@ -18,6 +18,7 @@ from tertulia_gateway.settings import Understanding
 
 CONTEXT_TURNS = 3
 NOT_UNDERSTOOD = "(NotUnderstood)"
+SWITCHED_OFF = "Sorry, that is not something I can do at the moment."
 RETRY_SECONDS = (0, 0, 0.2, 0.8)  # before each attempt on a store that was restarted or is away
 
 
@@ -30,7 +31,7 @@ class Decision:
     plan: v1.PlanResponse = field(default_factory=v1.PlanResponse)
     bid: Bid | None = None
     failed: bool = False
-    resumed_turn_id: str = ""  # of a turn that was put off and has now been run
+    resumed: dict[str, v1.Turn] = field(default_factory=dict)  # once put off, by their old ids
     exchange: v1.Exchange = field(default_factory=v1.Exchange)
 
 
@@ -63,7 +64,11 @@ class Mind:
         try:
             await self._understand(turn)
             if bid := await self.agenda.best_bid(turn):
-                return Decision(turn, bid.proposal.reply, bid=bid)
+                lineage = v1.PlanResponse(
+                    person_ids=bid.proposal.person_ids,
+                    source_event_ids=bid.proposal.source_event_ids,
+                )
+                return Decision(turn, bid.proposal.reply, lineage, bid)
             plan = await self._plan(turn)
             return Decision(turn, plan.reply, plan)
         except Fault:
@@ -76,16 +81,11 @@ class Mind:
                 await self._commit(decision, sequence)
         except Fault:
             decision = apology(decision.turn, "Sorry, I couldn't save that. Please try again.")
-        turn = decision.turn
-        ran = turn is not None and bool(decision.plan.plan_id) and not decision.bid
+        turn = [decision.turn or v1.Turn(), *decision.resumed.values()][-1]
+        ran = bool(decision.plan.plan_id or decision.resumed)
         decision.exchange = v1.Exchange(
-            text=turn.signal.text if turn else "",
-            program=turn.program if turn and ran else "",
-            reply=decision.reply.text,
+            text=turn.signal.text, program=turn.program if ran else "", reply=decision.reply.text
         )
-        if decision.bid and decision.resumed_turn_id:
-            resumed = decision.bid.proposal.resume
-            decision.exchange.text, decision.exchange.program = resumed.signal.text, resumed.program
         self._context.append(decision.exchange)
         return decision
 
@@ -117,8 +117,14 @@ class Mind:
             if proposal.consent:
                 await self._presence.answered(turn.speaker, proposal.consent)
                 turn.consent = proposal.consent
-            if proposal.HasField("resume"):
-                await self._resume(decision, proposal.resume, turn)
+            if proposal.research_consent:
+                person = v1.Person(
+                    id=turn.speaker.person_id, research_consent=proposal.research_consent
+                )
+                people = self._session.registry.get(v1.PeopleService)
+                await people.set_consent(v1.SetConsentRequest(person=person))
+            for held in proposal.resume:
+                await self._resume(decision, held, turn)
             await self._store(turn, v1.PlanResponse(), sequence)
         self.agenda.pick(proposal, turn.signal.id if turn else "")
 
@@ -129,12 +135,17 @@ class Mind:
         turn.signal.id = str(uuid.uuid5(uuid.NAMESPACE_OID, held.signal.id))
         turn.speaker.CopyFrom(answer.speaker)
         turn.consent = answer.consent
-        decision.plan = await self._store(turn, await self._plan(turn), 0)
-        decision.resumed_turn_id = turn.signal.id
-        opening, decision.reply = decision.reply.text, decision.plan.reply
-        decision.reply.text = f"{opening} {decision.reply.text}".strip()
+        plan = await self._store(turn, await self._plan(turn), 0)
+        decision.resumed[held.signal.id] = turn
+        plan.reply.text = f"{decision.reply.text} {plan.reply.text}".strip()
+        decision.reply.MergeFrom(plan.reply)  # which gathers the claims and thoughts of them all
+        decision.plan.MergeFrom(plan)
 
     async def _plan(self, turn: v1.Turn) -> v1.PlanResponse:
+        off = self.agenda.switched_off
+        if off.intersection(lispress.TOKEN.findall(turn.program)):
+            refusal = v1.Reply(text=SWITCHED_OFF, outcome=v1.OUTCOME_REFUSED, source="gateway")
+            return v1.PlanResponse(reply=refusal)
         request = v1.PlanRequest(conversation_id=self._session.id, turn=turn)
         try:
             return await self._executor.plan(request)

@@ -138,7 +138,7 @@ class Voice:
             interrupted=bool(playback and playback.interrupted),
             latency_ms=latency * 1000,
         )
-        turns = [turn.signal.id, decision.resumed_turn_id]
+        turns = [each.signal.id for each in (turn, *decision.resumed.values())]
         event = self._session.publish(
             "gateway",
             id=utterance.signal.id,

@@ -6,9 +6,9 @@ from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 
 from pydantic import PositiveFloat
-from tertulia.domains.agenda import erasure as calendars
 
 from tertulia.dataflow.service import Executor
+from tertulia.domains.agenda import erasure as calendars
 from tertulia.knowledge.memory import Memory
 from tertulia.mesh import telemetry
 from tertulia.mesh.config import Section

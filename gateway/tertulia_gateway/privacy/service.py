@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import AsyncIterator
 
 from tertulia.domains.contacts.book import AddressBook
-
 from tertulia.knowledge.index import CONFIDENCE
 from tertulia.mesh.registry import Registry
 from tertulia.store.journal import Journal

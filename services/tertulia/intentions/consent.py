@@ -1,45 +1,102 @@
 """Asks a new person whether they may be remembered, before their first turn is run."""
 
+from dataclasses import dataclass, replace
+
 from tertulia.intentions import cues
-from tertulia.mesh.components import Component, say
+from tertulia.intentions.dialogue import Leader
+from tertulia.mesh.components import PICKED, say
+from tertulia.mesh.config import Section
+from tertulia.mesh.registry import Registry
 from tertulia.mesh.session import Session
 from tertulia_client import v1
 
 QUESTION = (
-    "Before we go on, {name}: I can keep a record of our conversations, and what you tell me may"
-    " be shared with other people I know here. May I remember you?"
+    "I can keep a record of our conversations and learn your face and voice, and what you tell me"
+    " may be shared with other people I know here. May I remember you?"
 )
 AGAIN = "I need a yes or a no first. May I remember you?"
+RESEARCH = "Thank you. A separate question: may our conversations also be shared for research?"
 THANKS = "Thank you."
+NOT_FOR_RESEARCH = "All right, they won't be shared for research."
 UNDERSTOOD = "All right, I won't keep anything after this conversation."
 UNANSWERED = "Without a yes, I won't keep anything after this conversation."
 
 
-class Consent(Component):
-    topics = ("turn",)
+class ConsentSettings(Section):
+    research: bool = False  # whether to ask the second question
+
+
+@dataclass(frozen=True)
+class Asking:
+    held: tuple[v1.Turn, ...] = ()
+    about_research: bool = False
+    repeated: bool = False
+    # Once the agent has said something else, a yes may be the answer to that.
+    overtaken: bool = False
+
+    def holding(self, turn: v1.Turn) -> "Asking":
+        worth_running = turn.program not in (*cues.EMPTY, cues.YES, cues.NO)
+        return replace(self, held=(*self.held, turn)[-4:]) if worth_running else self
+
+
+class Consent(Leader[dict[str, Asking]]):
+    """Its state is the open question of each undecided speaker."""
+
+    topics = ("turn", PICKED)
 
     def __init__(self, name: str, session: Session) -> None:
-        super().__init__(name, session)
-        self._held: dict[str, list[v1.Turn]] = {}  # each undecided speaker's turns so far
+        super().__init__(name, session, {})
+        self._settings = self.prepare(session.registry)
+        self._last_speaker = ""
+
+    @classmethod
+    def prepare(cls, registry: Registry) -> ConsentSettings:
+        return registry.config.section("consent", ConsentSettings)
 
     async def handle(self, event: v1.Event) -> None:
-        turn = event.turn
-        if turn.consent:
-            self._held.pop(turn.speaker.person_id, None)
-        elif turn.speaker.person_id:
-            self._held.setdefault(turn.speaker.person_id, []).append(turn)
+        if event.HasField("turn"):
+            self._last_speaker = event.turn.speaker.person_id
+            if event.turn.consent and self._last_speaker not in self.state:
+                self._overtake()
+        elif event.proposal.reply.source != self.name:
+            self._overtake()
+            if event.proposal.name and self._last_speaker:  # the greeting has put the question
+                self.state[self._last_speaker] = Asking(tuple(event.proposal.held))
 
-    async def reply(self, turn: v1.Turn) -> v1.Proposal | None:
-        if turn.consent or not turn.speaker.person_id:
+    def step(self, turn: v1.Turn) -> tuple[v1.Proposal, dict[str, Asking]] | None:
+        person = turn.speaker.person_id
+        asking = self.state.get(person)
+        if asking and asking.about_research:
+            proposal, asking = self._about_research(turn, asking), None
+        elif person and not turn.consent:
+            proposal, asking = self._about_remembering(turn, asking)
+        else:
             return None
-        held = self._held.get(turn.speaker.person_id)
-        if not held:
-            return say(QUESTION.format(name=turn.speaker.name), v1.OUTCOME_QUESTION)
-        match cues.answer(turn):
-            case True:
-                return say(THANKS, consent=v1.CONSENT_GIVEN, resume=held[0])
-            case False:
-                return say(UNDERSTOOD, consent=v1.CONSENT_REFUSED, resume=held[0])
-        if len(held) == 1:
-            return say(AGAIN, v1.OUTCOME_QUESTION)
-        return say(UNANSWERED, consent=v1.CONSENT_REFUSED, resume=held[0])
+        others = {other: each for other, each in self.state.items() if other != person}
+        return proposal, others | ({person: asking} if asking else {})
+
+    def _about_remembering(
+        self, turn: v1.Turn, asking: Asking | None
+    ) -> tuple[v1.Proposal, Asking | None]:
+        if asking is None or asking.overtaken:
+            question = say(f"Before we go on, {turn.speaker.name}: {QUESTION}", v1.OUTCOME_QUESTION)
+            return question, Asking(asking.held if asking else ()).holding(turn)
+        answer, asking = cues.answer(turn), asking.holding(turn)
+        if answer and self._settings.research:
+            question = say(RESEARCH, v1.OUTCOME_QUESTION, consent=v1.CONSENT_GIVEN)
+            return question, Asking(asking.held, about_research=True)
+        if answer:
+            return say(THANKS, consent=v1.CONSENT_GIVEN, resume=asking.held), None
+        if answer is None and not asking.repeated:
+            return say(AGAIN, v1.OUTCOME_QUESTION), replace(asking, repeated=True)
+        words = UNANSWERED if answer is None else UNDERSTOOD
+        return say(words, consent=v1.CONSENT_REFUSED, resume=asking.held), None
+
+    def _about_research(self, turn: v1.Turn, asking: Asking) -> v1.Proposal:
+        held = asking.holding(turn).held
+        if cues.answer(turn) and not asking.overtaken:
+            return say(THANKS, research_consent=v1.CONSENT_GIVEN, resume=held)
+        return say(NOT_FOR_RESEARCH, research_consent=v1.CONSENT_REFUSED, resume=held)
+
+    def _overtake(self) -> None:
+        self.state = {person: replace(each, overtaken=True) for person, each in self.state.items()}

@@ -3,6 +3,7 @@
 import asyncio
 import pkgutil
 from collections.abc import AsyncIterator, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from pydantic import RootModel
@@ -10,6 +11,7 @@ from pydantic import RootModel
 from tertulia.mesh import telemetry
 from tertulia.mesh.components import GUESS, PICKED, Component, Runner
 from tertulia.mesh.config import Config, Section
+from tertulia.mesh.registry import Registry
 from tertulia.mesh.session import Session
 from tertulia_client import v1
 from tertulia_client.rpc import invalid
@@ -20,6 +22,7 @@ MAX_WAITING_PARTS = 256
 
 class Intention(Section):
     components: tuple[str, ...] = ()
+    functions: tuple[str, ...] = ()  # of the executor; refused while this is not active
     priority: int = 60  # of its components' proposals
     active: bool = True  # when a conversation opens
     then: tuple[str, ...] = ()  # the intentions that take its place once it is achieved
@@ -41,7 +44,8 @@ class Installed:
 class Repertoire:
     """The components and intentions of a site, checked once at its start."""
 
-    def __init__(self, config: Config) -> None:
+    def __init__(self, registry: Registry) -> None:
+        config = registry.config
         self.intentions = config.section("intentions", RootModel[dict[str, Intention]]).root
         named = config.section("components", RootModel[dict[str, str | ComponentSettings]]).root
         self.components = {name: _install(config, name, named[name]) for name in named}
@@ -50,6 +54,18 @@ class Repertoire:
             unknown |= set(intention.then) - set(self.intentions)
             if unknown:
                 raise invalid(f"{config.origin}: intentions.{name}: {min(unknown)} is not declared")
+        reachable = {name for each in self.intentions.values() for name in each.then}
+        for name in self.priorities({*self.initial, *reachable}):
+            self.components[name].kind.prepare(registry)
+
+    @property
+    def initial(self) -> set[str]:
+        return {name for name, intention in self.intentions.items() if intention.active}
+
+    def switched_off(self, active: Iterable[str]) -> set[str]:
+        """The functions that only inactive intentions name."""
+        governed = {name for each in self.intentions.values() for name in each.functions}
+        return governed - {name for each in active for name in self.intentions[each].functions}
 
     def priorities(self, active: Iterable[str]) -> dict[str, int]:
         """The components that are on. One that no intention names always is."""
@@ -100,7 +116,7 @@ class Agenda:
         self._guess_id = ""
         self._parts: dict[str, asyncio.Queue[v1.Proposal]] = {}
         self._proposals = session.subscribe("agenda", ["proposal"])
-        self._activate({name for name, i in self._repertoire.intentions.items() if i.active})
+        self._activate(self._repertoire.initial)
 
     async def initiatives(self) -> AsyncIterator[v1.Proposal]:
         """Sorts the proposals: bids go to `best_bid`, and those that answer no turn come out."""
@@ -143,6 +159,16 @@ class Agenda:
                 highest = proposal.priority
         return best
 
+    async def settle(self) -> None:
+        """Gives the components a moment to react to what has been published."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(Component.patience):
+                for events in (
+                    *(runner.events for runner in self._runners.values()),
+                    self._proposals,
+                ):
+                    await events.drained.wait()
+
     def pick(self, proposal: v1.Proposal, turn_id: str) -> None:
         self._session.publish("gateway", topic=PICKED, proposal=proposal, turn_id=turn_id)
         if achieved := self.active.intersection(proposal.achieved):
@@ -152,6 +178,7 @@ class Agenda:
 
     def _activate(self, intentions: set[str]) -> None:
         self.active = intentions
+        self.switched_off = self._repertoire.switched_off(intentions)
         self._priorities = self._repertoire.priorities(intentions)
         for name in self._runners.keys() - self._priorities.keys():
             self._runners.pop(name).stop()

@@ -18,6 +18,7 @@ class Subscription:
     def __init__(self, name: str, topics: Collection[str]) -> None:
         self.topics = topics
         self.dropped = 0
+        self.drained = asyncio.Event()  # its reader has dealt with everything so far
         self._labels = {"queue": name}
         self._events: deque[v1.Event] = deque()
         self._arrived = asyncio.Event()
@@ -28,6 +29,7 @@ class Subscription:
             self.dropped += 1
             telemetry.queue_drops.add(1, self._labels)
         self._events.append(event)
+        self.drained.clear()
         telemetry.queue_depth.add(1, self._labels)
         self._arrived.set()
 
@@ -36,6 +38,7 @@ class Subscription:
 
     async def __anext__(self) -> v1.Event:
         while not self._events:
+            self.drained.set()
             if not self.topics:
                 raise StopAsyncIteration
             self._arrived.clear()

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any, ClassVar
 
 from tertulia.mesh import telemetry
+from tertulia.mesh.registry import Registry
 from tertulia.mesh.session import Session
 from tertulia_client import v1
 from tertulia_client.rpc import closing
@@ -23,6 +24,11 @@ class Component:
     def __init__(self, name: str, session: Session) -> None:
         self.name = name
         self.session = session
+
+    @classmethod
+    def prepare(cls, registry: Registry) -> object:
+        """Called on a thread when the gateway starts, to check settings and to load models."""
+        return None
 
     async def handle(self, event: v1.Event) -> None:
         """Called with each event on `topics`, in order."""
@@ -73,16 +79,16 @@ class Runner:
         self._topics = topics
         self._bidding: asyncio.Task[None] | None = None
         session = component.session
-        self._events = session.subscribe(component.name, {*topics, GUESS, PICKED})
+        self.events = session.subscribe(component.name, {*topics, GUESS, PICKED})
         session.spawn(self._run())
 
     def stop(self) -> None:
         """The component still handles what was published before."""
-        self._events.end()
+        self.events.end()
 
     async def _run(self) -> None:
         component = self._component
-        async for event in self._events:
+        async for event in self.events:
             if event.topic == GUESS and component.bids():
                 if self._bidding:
                     self._bidding.cancel()

@@ -20,7 +20,8 @@ class Directory:
     async def find_speaker(self, request: v1.FindSpeakerRequest) -> v1.FindSpeakerResponse:
         name = check_name(request.name)
         new = v1.Person(id=str(uuid.uuid5(self._secret, name_key(name))), name=name)
-        return v1.FindSpeakerResponse(person=self._people.find(name) or new)
+        stored = self._people.find(name)
+        return v1.FindSpeakerResponse(person=stored or new, stored=stored is not None)
 
     async def set_consent(self, request: v1.SetConsentRequest) -> v1.SetConsentResponse:
         return v1.SetConsentResponse(person=await asyncio.to_thread(self._set, request.person))
