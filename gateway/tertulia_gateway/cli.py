@@ -11,6 +11,7 @@ COMMANDS = {
     "talk": "Hold a conversation by microphone and loudspeaker",
     "run": "Play a script as an edge client",
     "transcribe": "Write down what is said in audio files",
+    "parse": "Turn lines of text into programs",
     "calendar": "Import and export calendars, and link them to CalDAV servers",
     "devices": "Pair, list and revoke robots and other clients",
     "models": "List and download the models",

@@ -1,61 +1,83 @@
-"""ParsingService, by a few patterns."""
+"""ParsingService: gives each turn to the model that it is for."""
 
-import json
-import re
+from pathlib import Path
 
+from tertulia.dataflow import lispress
+from tertulia.dataflow.library import Library
+from tertulia.mesh.config import Section
+from tertulia.mesh.embedder import Embedder
 from tertulia.mesh.registry import Registry
+from tertulia.mesh.workers import Priority, workers
+from tertulia.parser.claims.reader import Reader
+from tertulia.parser.smcalflow.context import TURNS, Exchange
+from tertulia.parser.smcalflow.writer import Writer
+from tertulia.parser.taught.matcher import Matcher
+from tertulia.parser.wordpieces import WEIGHTS, WordPieces
 from tertulia_client import v1
 from tertulia_client.rpc import invalid
 
 MAX_CHARACTERS = 2000
-CUES = {
-    r"(yes|yeah|sure|of course|okay)( (please|you can|you may))?": (
-        "(Yield (Execute (^(Dynamic) ConfirmAndReturnAction)))"
-    ),
-    r"(no|nope)( (thanks|thank you))?": "(DoNotConfirm)",
-    r"(thank you )?(good ?)?bye": "(Goodbye)",
-    r"hello|hi|good (morning|afternoon|evening)": "(Greet)",
-    r"stop": "(Stop)",
-}
-VERBS = {"live": "live-in", "work": "work-at", "like": "like"}
-SUBJECT = r"(?P<subject>I|my \w+(?: \w+)?|\w+)"
-STATEMENT = rf"{SUBJECT} (?P<verb>live|work|like)s? (?:in |at )?(?P<object>.+)"
-QUESTION = rf"(?P<wh>where|what) do(?:es)? {SUBJECT} (?P<verb>live|work|like)"
+# How similar a user's example must be to a turn that nothing else wants, and to take it from a
+# built-in domain.
+SIMILAR, VERY_SIMILAR = 0.45, 0.62
+
+
+class ParserSettings(Section):
+    # A folder that `python -m training` wrote, from the data folder.
+    weights: Path = WEIGHTS
 
 
 class Parser:
     def __init__(self, registry: Registry) -> None:
-        pass
+        folder = registry.config.data / registry.config.section("parser", ParserSettings).weights
+        if missing := [file.name for file in WEIGHTS.iterdir() if _lacks(folder, file)]:
+            raise invalid(f"parser.weights: {folder} has no {min(missing)}")
+        pieces, library = WordPieces(folder), registry.get(Library)
+        self._reader, self._writer = Reader(pieces, folder), Writer(folder, pieces, library)
+        self._matcher = None
+        if library.examples:
+            self._matcher = Matcher(library, registry.get(Embedder), self._writer)
+        self._writer.write("Book lunch with Ann tomorrow at 1.")
 
     async def parse(self, request: v1.ParseRequest) -> v1.ParseResponse:
-        if not 0 < len(request.text) <= MAX_CHARACTERS:
+        if not request.text.strip() or len(request.text) > MAX_CHARACTERS:
             raise invalid(f"a turn has 1 to {MAX_CHARACTERS} characters")
-        program = _program(" ".join(re.findall(r"[\w']+", request.text)))
-        return v1.ParseResponse(program=program or "(NotUnderstood)", confidence=bool(program))
+        return await workers.run(Priority.REPLY, self.understand, request)
+
+    def understand(self, request: v1.ParseRequest) -> v1.ParseResponse:
+        context = [
+            (past.program[: lispress.MAX_CHARACTERS], past.reply[-MAX_CHARACTERS:])
+            for past in request.context[-TURNS:]
+        ]
+        parse = self._by_models(request, context)
+        if self._matcher:
+            unwanted = parse.confidence < 0.5 or parse.program.startswith(("(Fence", "(SmallTalk"))
+            least = SIMILAR if unwanted else VERY_SIMILAR
+            if match := self._matcher.match(request.text, context, least):
+                program, similarity = lispress.write(match[0]), match[1]
+                return v1.ParseResponse(
+                    program=program, confidence=similarity, emotion=parse.emotion
+                )
+        return parse
+
+    def _by_models(self, request: v1.ParseRequest, context: list[Exchange]) -> v1.ParseResponse:
+        reading = self._reader.read(request)
+        if reading.ours < 0.5:
+            expression, confidence = self._writer.write(request.text, context)
+            program = lispress.write(expression)
+            # After the question of consent, only the reader may hear a yes.
+            if reading.may_confirm or "ConfirmAndReturnAction" not in program:
+                confidence *= 1 - reading.ours
+                return v1.ParseResponse(
+                    program=program, confidence=confidence, emotion=reading.emotion
+                )
+        return v1.ParseResponse(
+            program=reading.program,
+            confidence=reading.confidence,
+            claims=reading.claims,
+            emotion=reading.emotion,
+        )
 
 
-def _program(words: str) -> str | None:
-    if found := re.fullmatch(QUESTION, words, re.IGNORECASE):
-        return f"(Yield (Ask {_claim(found, _call('Wh', found['wh'].lower()))}))"
-    if found := re.fullmatch(STATEMENT, words, re.IGNORECASE):
-        return f"(Yield (Tell {_claim(found, _referent(found['object']))}))"
-    return next((cue for said, cue in CUES.items() if re.fullmatch(said, words.lower())), None)
-
-
-def _claim(found: re.Match[str], object_: str) -> str:
-    return _call(f"Claim {_referent(found['subject'])}", VERBS[found["verb"].lower()], object_)
-
-
-def _referent(phrase: str) -> str:
-    match phrase.split():
-        case ["I" | "i"]:
-            return "(Speaker)"
-        case ["My" | "my", relation]:
-            return _call("Related (Speaker)", relation)
-        case ["My" | "my", relation, name]:
-            return _call(f"Called {_call('Related (Speaker)', relation)}", name)
-    return _call("Named" if phrase.istitle() else "Thing", phrase)
-
-
-def _call(head: str, text: str, *rest: str) -> str:
-    return f"({' '.join([head, json.dumps(text, ensure_ascii=False), *rest])})"
+def _lacks(folder: Path, shipped: Path) -> bool:
+    return shipped.suffix != ".md" and not (folder / shipped.name).is_file()

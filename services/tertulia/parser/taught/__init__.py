@@ -1,0 +1,1 @@
+"""Domains that are known from a handful of examples, with no training."""
