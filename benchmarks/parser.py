@@ -6,6 +6,7 @@ python -m benchmarks.parser --help
 import asyncio
 import json
 import random
+import re
 import subprocess
 import sys
 import tempfile
@@ -34,6 +35,8 @@ from training.programs.corpus import Turn, dialogues, held_out, training_turns
 Data = Annotated[Path, typer.Argument(envvar="TERTULIA_EVAL_DATA")]
 Split = Literal["dev", "test"]
 Row = dict[str, Any]
+
+ROOT = Path(__file__).parents[1]
 
 app = typer.Typer(add_completion=False)
 
@@ -147,6 +150,24 @@ def converse(site: Registry, turns: list[tuple[Turn, bool]], own: bool) -> list[
     for person in site.get(People).everyone():
         site.get(People).remove(person.id)
     return right
+
+
+@app.command()
+def taught(data: Data, split: Split = "test", every: int = 1) -> None:
+    """Domains known from examples alone: their own requests, and the turns they take by mistake."""
+    domains = [
+        str(ROOT / name) for name in ("examples/reservations.py", "tests/parser/household.py")
+    ]
+    parser = Parser(Registry(Config(ROOT, {"dataflow": {"domains": domains}})))
+    right = []
+    for case in (ROOT / "benchmarks/data/taught.tsv").read_text("utf-8").splitlines()[1:]:
+        text, parts = case.split("\t")
+        program = parser.understand(v1.ParseRequest(text=text)).program
+        right.append(all(part in program for part in parts.split("; ")))
+    report("requests understood", right)
+    parses = (parser.understand(v1.ParseRequest(**line(t))) for t in unseen(data, split)[::every])
+    theirs = re.compile(r"\((Table\.|BookTable|AddToList|Switch|StartTimer)")
+    report("SMCalFlow turns taken", [bool(theirs.search(parse.program)) for parse in parses])
 
 
 if __name__ == "__main__":

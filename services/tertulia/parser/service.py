@@ -17,9 +17,9 @@ from tertulia_client import v1
 from tertulia_client.rpc import invalid
 
 MAX_CHARACTERS = 2000
-# How similar a user's example must be to a turn that nothing else wants, and to take it from a
-# built-in domain.
-SIMILAR, VERY_SIMILAR = 0.45, 0.62
+# How similar a user's example must be to take a turn: one that nothing else wants, a request to a
+# built-in domain, and a statement or question for memory.
+SIMILAR, VERY_SIMILAR, NEARLY_EQUAL = 0.45, 0.55, 0.8
 
 
 class ParserSettings(Section):
@@ -52,7 +52,7 @@ class Parser:
         parse = self._by_models(request, context)
         if self._matcher:
             unwanted = parse.confidence < 0.5 or parse.program.startswith(("(Fence", "(SmallTalk"))
-            least = SIMILAR if unwanted else VERY_SIMILAR
+            least = SIMILAR if unwanted else NEARLY_EQUAL if parse.claims else VERY_SIMILAR
             if match := self._matcher.match(request.text, context, least):
                 program, similarity = lispress.write(match[0]), match[1]
                 return v1.ParseResponse(

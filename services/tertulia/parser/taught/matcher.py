@@ -1,9 +1,12 @@
 """Finds the example that is nearest in meaning, and fills its program from the utterance."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tertulia.dataflow.checking import check
 from tertulia.dataflow.library import Library
@@ -12,26 +15,32 @@ from tertulia.mesh.embedder import Embedder
 from tertulia.parser.smcalflow.context import Exchange, functions
 from tertulia.parser.smcalflow.symbols import ALL
 from tertulia.parser.smcalflow.writer import Writer
-from tertulia.parser.taught.pattern import Pattern
+from tertulia.parser.taught.pattern import Filled, Pattern
 from tertulia.parser.taught.wording import Wording
 from tertulia_client.rpc import invalid
 
 # What the built-in domains are asked. An example must be nearer to an utterance than any of these.
 RIVALS = Path(__file__).with_name("rivals.txt")
 NEW_EVENT = ("(Yield _)", "(CreateCommitEventWrapper _)", "(CreatePreflightEventWrapper _)", ALL)
+# So many of the nearest examples are filled in, if they are at least this near.
+CANDIDATES, FAINT = 6, 0.2
+# Embeddings hardly tell "on" from "off", so shared words count a little too.
+OVERLAP = 0.15
 REVISIONS = {"ReviseConstraint", "NewClobber"}
 
 
 class Matcher:
     def __init__(self, library: Library, embedder: Embedder, writer: Writer) -> None:
         self._library, self._embed, self._writer = library, embedder.embed, writer
-        self._patterns = []
+        self._vectors: dict[Pattern, NDArray[np.float32]] = {}
+        self._words: dict[frozenset[str], set[str]] = defaultdict(set)
         for example in library.examples:
             try:
-                self._patterns.append(Pattern(example, library))
+                pattern = Pattern(example, library)
             except LispressError as error:
                 raise invalid(f"the program of the example {example.text!r}: {error}") from None
-        self._vectors = np.stack([self._embed(pattern.gists()) for pattern in self._patterns])
+            self._vectors[pattern] = self._embed([pattern.wording.gist()])[0]
+            self._words[pattern.intent] |= pattern.words
         self._rivals = self._embed(RIVALS.read_text(encoding="utf-8").splitlines())
 
     def match(
@@ -39,31 +48,35 @@ class Matcher:
     ) -> tuple[Expression, float] | None:
         """A program, and how similar its example is: at least `least`, and at most 1."""
         said, topic = Wording.of(text), _topic(context)
-        (vector,) = self._embed([said.gist()])
-        nearness = (self._vectors @ vector).max(axis=1)
-        similarities = {
-            pattern: float(similarity)
-            for pattern, similarity in zip(self._patterns, nearness, strict=True)
-            if not pattern.after or pattern.after in topic
-        }
-        best = max(similarities, key=similarities.__getitem__, default=None)
+        embed = cache(lambda words: self._embed([Wording.of(words).gist()])[0])
+        vector = embed(text)
         # A rival that is worded just like an example loses to it.
-        if not best or similarities[best] < max(least, float((self._rivals @ vector).max()) - 1e-3):
+        floor = max(FAINT, float((self._rivals @ vector).max()) - 1e-3)
+        nearness = {
+            p: float(v @ vector) for p, v in self._vectors.items() if p.after in ("", *topic)
+        }
+        ranked = sorted(nearness, key=nearness.__getitem__, reverse=True)
+        near = [pattern for pattern in ranked[:CANDIDATES] if nearness[pattern] >= floor]
+        times = self._times(said.when) if near else {}
+        similarities = {}
+        for pattern in near:
+            if filled := self._fill(pattern, said, times):
+                # A list takes olive oil as well as milk, so the strings have only half a say.
+                similarity = float(self._vectors[pattern] @ (vector + embed(filled.likeness))) / 2
+                if similarity >= least:
+                    similarities[pattern] = similarity
+        if not similarities:
             return None
-        alike = [pattern for pattern in similarities if pattern.intent == best.intent]
-        alike.sort(key=similarities.__getitem__, reverse=True)
-        times, known = self._times(said.when), {word for each in alike for word in each.words}
-        fillings = [
-            filled
-            for pattern in alike
-            if (filled := pattern.fill(said, times, known, self._nearest))
-            # A follow-up is there to change something.
-            and not (pattern.after and filled.missing)
-        ]
-        if not fillings:
-            return None
-        fullest = max(fillings, key=lambda filled: (filled.given, -filled.missing))
+        best = max(similarities, key=lambda p: similarities[p] + OVERLAP * p.overlap(said))
+        # Another example of the same request may have room for more of what was said.
+        alike = (self._fill(p, said, times) for p in ranked if p.intent == best.intent)
+        fullest = max(filter(None, alike), key=lambda filled: (filled.given, -filled.missing))
         return fullest.program, min(similarities[best], 1)
+
+    def _fill(self, pattern: Pattern, said: Wording, times: dict[str, Expression]) -> Filled | None:
+        filled = pattern.fill(said, times, self._words[pattern.intent], self._nearest)
+        # A follow-up is there to change something.
+        return None if filled and pattern.after and filled.missing else filled
 
     def _times(self, when: str) -> dict[str, Expression]:
         """The outermost expression of each type, as the calendar would take these words."""

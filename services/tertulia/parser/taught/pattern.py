@@ -11,8 +11,10 @@ from tertulia.parser.smcalflow.utterance import Word, read_words
 from tertulia.parser.taught.wording import Wording
 
 TIMES = ("(Constraint DateTime)", "(Constraint Date)", "DateTime", "Date", "Time", "Duration")
+# No string starts or ends with one of these.
 _LITTLE = """a an the some my me us i we you it to of for at in on and please can could would d ll s
-    like want need now thanks"""
+    like want need now thanks add put get set make take give turn start
+    calendar schedule meeting event appointment"""
 LITTLE_WORDS = frozenset(_LITTLE.split())
 # Words that may be in the middle of a name or a title, even if an example has them too.
 WITHIN = ("a", "the", "of", "and", "s", "'", "-")
@@ -34,6 +36,8 @@ class Filled:
     program: Expression
     given: int
     missing: int
+    # The utterance, with the example's strings in place of its own.
+    likeness: str
 
 
 class Pattern:
@@ -48,10 +52,9 @@ class Pattern:
         # Examples that differ only in their slots and constraints ask for the same thing.
         self.intent = frozenset(self._explore(self._program))
 
-    def gists(self) -> list[str]:
-        """With its strings and without them, since another utterance will have others."""
-        words = [word for word in self.wording.words if word and word.text in self.words]
-        return [self.wording.gist(), replace(self.wording, words=[*words]).gist()]
+    def overlap(self, said: Wording) -> float:
+        """The share of its own words that were said."""
+        return len(self.words & {word.text for word in said.words if word}) / (len(self.words) or 1)
 
     def fill(
         self, said: Wording, times: dict[str, Expression], known: Container[str], nearest: Nearest
@@ -69,7 +72,11 @@ class Pattern:
                 values[slot.node] = _take_number(slot, type(slot.node.value), said, free)
         given = sum(value is not None for value in values.values())
         program = self._rebuild(self._program, values)
-        return Filled(program, given, len(self._slots) - given) if program else None
+        likeness = said.text
+        for old, new in values.items():
+            if isinstance(old, Literal) and isinstance(new, Literal) and isinstance(new.value, str):
+                likeness = likeness.replace(new.value, str(old.value))
+        return Filled(program, given, len(self._slots) - given, likeness) if program else None
 
     def _type(self, node: Expression) -> Type:
         return check(node, self._library).type

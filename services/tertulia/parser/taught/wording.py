@@ -15,7 +15,7 @@ WHEN = re.compile(
       (?: {_DAYS} | today | tonight | tomorrow | yesterday | weekend | week
         | morning | afternoon | evening | night
         | (?:{_MONTHS})\ (?:the\ )?\#(?:\ (?:st|nd|rd|th))?
-        | \#\ (?:st|nd|rd|th)(?:\ of\ (?:{_MONTHS}))? )
+        | \#\ (?:st|nd|rd|th)(?:\ of\ (?:{_MONTHS}))?(?!\ \#|\ option) )
     | (?:(?:at|around|by|for)\ )?
       (?: noon | midnight | \#(?:\ [:.]?\ ?\#)?\ (?:am|pm|o\ '\ clock) | \#\ :\ \# )
     | (?:at|around|by)\ (?:half\ past\ )?\#(?:\ \.?\ ?\#)?
