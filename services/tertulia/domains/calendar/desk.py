@@ -3,12 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
+from itertools import chain, islice
 from typing import Any
 
 from tertulia.dataflow import Context, NoMatch, Refusal, Stale
 from tertulia.domains.agenda import events as stored
 from tertulia.domains.agenda.calendars import Agenda, Calendar
-from tertulia.domains.calendar.values import Attendee, Event, EventId
+from tertulia.domains.calendar.values import Attendee, DeleteEventResponse, Event, EventId, Written
 from tertulia.domains.contacts.recipients import Recipient
 from tertulia.domains.time.spans import Span, unite
 from tertulia.domains.time.values import local
@@ -68,7 +70,17 @@ class Desk:
         raise NoMatch("That event isn't on your calendar now. Which one do you mean?")
 
     def current(self, event_id: str) -> Event:
-        return self.seen(self.require(event_id))
+        return self.staged.get(event_id) or self.seen(self.require(event_id))
+
+    @cached_property
+    def staged(self) -> dict[str, Event | None]:
+        """What this turn will have written, as in "yes, and then...". None is deleted."""
+        nodes = *self.context.exchange.requests, *self.context.untold
+        return {
+            done.item.id: None if isinstance(done, DeleteEventResponse) else done.item
+            for done in (node.value for node in nodes)
+            if isinstance(done, Written)
+        }
 
     def visible(self, people: Sequence[Recipient]) -> list[Recipient]:
         """Those whose busy times are known here, and may be told to this speaker."""
@@ -84,6 +96,7 @@ class Desk:
         self, start: datetime, end: datetime, others: Sequence[Recipient], ignoring: str = ""
     ) -> list[Span]:
         own = self.calendar.busy(start, end, ignoring)
+        own += [(e.start, e.end) for e in self._staged_in(start, end) if e.id != ignoring]
         return unite(own + self.others_busy(start, end, others, ignoring))
 
     def others_busy(
@@ -97,13 +110,16 @@ class Desk:
 
     def clashes(self, event: Event) -> list[Event]:
         """The first few of the speaker's own events that are in its way."""
-        found: list[Event] = []
-        for other in self.calendar.timeline.occurrences(event.start, event.end):
-            if other.id != event.id and other.end > other.start and other.blocks(self._me):
-                found.append(self.seen(other))
-                if len(found) == 3:
-                    break
-        return found
+        blocking = (
+            self.seen(other)
+            for other in self.calendar.timeline.occurrences(event.start, event.end)
+            if other.end > other.start and other.blocks(self._me) and other.id not in self.staged
+        )
+        found = chain(self._staged_in(event.start, event.end), blocking)
+        return list(islice((other for other in found if other.id != event.id), 3))
+
+    def _staged_in(self, start: datetime, end: datetime) -> list[Event]:
+        return [e for e in self.staged.values() if e and e.start < end and start < e.end]
 
     def create(self, event: Event) -> None:
         new = edited(stored.Event(event.id, "", event.start, event.end), None, event)

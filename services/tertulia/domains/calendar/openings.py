@@ -106,7 +106,9 @@ def _free(
         start = start if end - start == TICK else round_up(start, FINEST)
         if start >= end:
             continue
-        end = max(end.replace(second=0), start + length)
+        end = end.replace(second=0)
+        if end - start < length:  # it cannot fit in, so it only has to start in time
+            end = max(start, end - USUAL_LENGTH) + length
         for low, high in gaps(busy(start, end), (start, end)):
             if high - low >= length:
                 yield local(low, context.zone), local(high, context.zone)

@@ -86,9 +86,10 @@ def _details(desk: Desk, wish: Wish, base: Event | None) -> Event:
         location=_chosen(wish, "location", event.location, [""]),
     )
     subject = _chosen(wish, "subject", event.subject, [""])
-    # A title that was made from the attendees follows them.
     untitled = not subject and (not base or bool(base.subject))
-    if untitled or (subject == _plain_subject(event) and "subject" not in wish.fields):
+    # A title that was made from the attendees does not go on naming someone who has left.
+    outdated = subject == _plain_subject(event) and not {*event.people} <= {*changed.people}
+    if untitled or (outdated and "subject" not in wish.fields):
         subject = _plain_subject(changed)
     return replace(changed, subject=subject, proposed=True)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from tertulia.dataflow import Compare, Constraint, resembles
 from tertulia.domains.agenda import events as stored
-from tertulia.domains.agenda.timeline import Guest, Timeline
+from tertulia.domains.agenda.timeline import START, Guest, Timeline
 from tertulia.domains.calendar.conditions import HasAttendee
 from tertulia.domains.calendar.desk import Desk, recipient
 from tertulia.domains.calendar.titles import telling_words, titles_of
@@ -93,6 +93,19 @@ class Search:
 
 
 def find(desk: Desk, constraint: Constraint[Event]) -> QueryEventResponse:
+    """As the calendar will be once this turn's writes are done."""
+    found, staged = _find_stored(desk, constraint), desk.staged
+    if not staged:
+        return found
+    new = [event for event in staged.values() if event and constraint.allows(event)]
+    if found.looked_back and new:
+        found = QueryEventResponse(constraint, (), 0)
+    events = sorted([*(e for e in found.results if e.id not in staged), *new], key=START)
+    total = found.total + len(events) - len(found.results)
+    return replace(found, results=tuple(events), total=total)
+
+
+def _find_stored(desk: Desk, constraint: Constraint[Event]) -> QueryEventResponse:
     """With no date, what is coming up, or else the latest match that is over."""
     wish, now = Wish.of(constraint, desk.context.zone), desk.context.now
     described = bool(wish.fields or wish.rest)

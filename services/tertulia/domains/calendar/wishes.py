@@ -190,7 +190,8 @@ def _revise_when(old: When, new: When, today: date, zone: ZoneInfo) -> When:
         return new
     dates, times = days_of(old, zone), old.times
     if new.dates != OPEN:
-        dates = both(dates, new.dates) if _narrows(dates, new.dates, today) else new.dates
+        narrowed_days = dates if pinned(dates) else both(dates, new.dates)
+        dates = narrowed_days if _narrows(dates, new.dates, today) else new.dates
     if new.times != OPEN:
         one_sided = isinstance(new.times, Not) or getattr(new.times, "op", "=") != "="
         narrowed = both(times, new.times)

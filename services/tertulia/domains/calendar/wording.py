@@ -151,9 +151,11 @@ def in_full(context: Context, event: Event, when: str = "") -> str:
         place(event.location) if event.location else "",
         when or span(context, event),
     ]
+    status = STATUS[event.show_as]
+    usual = event.show_as == ShowAs.BUSY or event.subject.casefold() == status
     notes = [
         f"with {names(optional)} as optional" if optional else "",
-        f"shown as {STATUS[event.show_as]}" if event.show_as != ShowAs.BUSY else "",
+        "" if usual else f"shown as {status}",
     ]
     return ", ".join(filter(None, [" ".join(filter(None, parts)), *notes]))
 
@@ -180,7 +182,10 @@ def changes(context: Context, old: Event, new: Event, event: str = "it", past: b
     if new.show_as != old.show_as:
         found.append(Change("mark", "marked", "", f"as {STATUS[new.show_as]}"))
     said = (each.say("it" if index else event, past) for index, each in enumerate(found))
-    return listed(words.replace("the location of it ", "its location ") for words in said)
+    parts = [words.replace("the location of it ", "its location ") for words in said]
+    if len(parts) == 2 and ", until" in parts[0]:
+        parts[0] += ","
+    return listed(parts)
 
 
 def _new_times(context: Context, old: Event, new: Event) -> Change:
@@ -206,10 +211,11 @@ def sought(context: Context, wish: Wish) -> str:
         words.append(f'called "{brief(subject)}"')
     if guests := [_guests(context, part) for part in wish.parts("attendees")]:
         with_whom = [each.removeprefix("with ") for each in guests if each.startswith("with ")]
-        words += [f"with {listed(with_whom)}"] if with_whom else []
+        just = "just " if wish.value("isOneOnOne") else ""
+        words += [f"with {just}{listed(with_whom)}"] if with_whom else []
         words += [each for each in guests if not each.startswith("with ")]
-    if wish.value("isOneOnOne"):
-        words.append("with just one person" if not guests else "alone")
+    elif wish.value("isOneOnOne"):
+        words.append("with just one person")
     if location := wish.value("location"):
         words.append(place(location))
     elif Room() in wish.parts("location"):
@@ -241,6 +247,8 @@ def _guests(context: Context, part: Constraint[Any]) -> str:
             return f"with {listed(each, 'or')}"
         case Size() if part.allows(()):
             return "without attendees"
+        case HasAttendee() | Size() | Not(Size()) if not part.allows(()):
+            return "with attendees"
     return ""
 
 

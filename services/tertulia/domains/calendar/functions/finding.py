@@ -22,6 +22,7 @@ from tertulia.dataflow import (
 from tertulia.dataflow.functions.basics import LAST
 from tertulia.domains.calendar import search, wording
 from tertulia.domains.calendar.desk import Desk
+from tertulia.domains.calendar.functions.writing import open_proposals
 from tertulia.domains.calendar.values import Event, QueryEventResponse
 from tertulia.domains.calendar.wishes import Wish
 from tertulia.domains.calendar.wording import is_or_was, opening, sought, span, title
@@ -70,15 +71,19 @@ def from_calendar(context: Context, constraint: Constraint[Event]) -> Sequence[E
     """ "That lunch" may never have been mentioned. A bare "it" must have been."""
     if Wish.of(constraint, context.zone) == Wish():
         raise NoMatch(["Which event do you mean?", "I'm not sure which event you mean. Which one?"])
-    return search.find(Desk(context), constraint).results
+    if found := search.find(Desk(context), constraint).results:
+        return found
+    raise NoMatch(f"{_none(context, constraint)} Which event do you mean?")
 
 
 @conversion
 def as_it_is_now(context: Context, event: Event) -> Event:
-    """Since it was mentioned, someone may have moved it or answered."""
+    """Since it was mentioned, someone may have moved it, or the speaker said no to moving it."""
     desk = Desk(context)
-    latest = None if event.proposed else desk.calendar.get(event.id)
-    return desk.seen(latest) if latest else event
+    if event.proposed and any(each.item.id == event.id for each in open_proposals(context)):
+        return desk.staged.get(event.id) or event
+    latest = desk.calendar.get(event.id)
+    return desk.staged.get(event.id) or (desk.seen(latest) if latest else event)
 
 
 @phrase(Event)
@@ -158,6 +163,8 @@ def stated(context: Context, node: Node, fact: str, verb: str = "") -> str:
     """A fact about the event that a node gave. One that was found by its rank is introduced."""
     event: Event = node.value
     be = is_or_was(context, event)
+    if event.proposed:
+        return f"As proposed, {title(event)} {verb or be} {fact}"
     if node.function not in ("FindNumNextEvent", "FindLastEvent"):
         return opening(f"{title(event)} {verb or be} {fact}")
     wish = Wish.of(node.inputs[0].value, context.zone)
@@ -195,7 +202,8 @@ def _found(node: Node) -> QueryEventResponse | None:
 def _none(context: Context, constraint: Constraint[Event]) -> str:
     wish = Wish.of(constraint, context.zone)
     what = "anything else" if _excludes(wish) else "anything"
-    words = filter(None, [what, sought(context, wish), "" if wish.start else "on your calendar"])
+    where = "" if wish.start else "on your calendar" if wish.fields else "coming up"
+    words = filter(None, [what, sought(context, wish), where])
     return f"I don't see {' '.join(words)}."
 
 

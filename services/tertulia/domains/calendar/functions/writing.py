@@ -62,11 +62,13 @@ def UpdatePreflightEventWrapper(
 ) -> UpdateCommitEvent:
     desk, wish = Desk(context), Wish.of(update, context.zone)
     # "Make that an hour longer" builds on what was proposed, which may not be written yet.
-    if context.node.args["update"].function != "revised" or not desk.calendar.get(id):
-        meant = context.node.inputs[0].inputs[0].value if context.node.inputs[0].inputs else None
+    meant = next((node.value for node in context.node.inputs[0].inputs), None)
+    if isinstance(meant, Event) and meant.proposed:
+        if not desk.calendar.get(id):
+            return _propose(desk, UpdateCommitEvent, wish, meant, None)
         for proposal in open_proposals(context):
-            if proposal.item.id == id and (proposal.item == meant or not proposal.before):
-                return _propose(desk, UpdateCommitEvent, wish, proposal.item, proposal.before)
+            if proposal.item.id == id:
+                return _propose(desk, UpdateCommitEvent, wish, meant, proposal.before)
     event = desk.current(id)
     return _propose(desk, UpdateCommitEvent, wish, event, event)
 
@@ -209,7 +211,7 @@ def _commit(desk: Desk, proposal: Proposal) -> tuple[Event, Event | None]:
             )
         return event, before
     if before:
-        desk.require(before.id)
+        desk.current(before.id)  # it may have gone since it was proposed
     elif desk.calendar.get(event.id):  # another of the same options was booked
         before = desk.current(event.id)
         proposal = replace(proposal, before=before)
@@ -257,7 +259,7 @@ def _warnings(desk: Desk, proposal: Proposal) -> list[str]:
     moved = not before or times(before) != times(event)
     that = "The new time" if before else "That"
     warnings = []
-    if moved and event.end <= desk.context.now:
+    if event.end <= desk.context.now and not (before and before.end <= desk.context.now):
         warnings.append(f"{that} is in the past.")
     if clashes := _clashes(desk, proposal):
         warnings.append(f"{that} overlaps with {clashes}.")

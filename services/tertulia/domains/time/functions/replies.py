@@ -91,10 +91,21 @@ def tell_date(context: Context, node: Node) -> Wordings:
 
 
 @reply(*HOLIDAY_FUNCTIONS)
-def tell_holiday(context: Context, node: Node) -> Wordings:
+def tell_holiday(context: Context, node: Node) -> str:
     today, name = context.now.date(), context.say(node.args["holiday"].value)
+    context.cite(name)
     link = "today," if node.value == today else "on"
     return f"{name} {_is(node.value, today)} {link} {full_date(node.value, today)}."
+
+
+@reply("==", "<", ">", "allows")
+def tell_whether_holiday(context: Context, node: Node) -> Wordings | None:
+    for side in node.inputs:
+        if side.function.startswith("Date.") and not side.function.endswith("_?"):
+            side = side.inputs[0]
+        if side.function in HOLIDAY_FUNCTIONS and not node.find("Event.start", "Event.end"):
+            return f"{'Yes' if node.value else 'No'}, {tell_holiday(context, side)}"
+    return None
 
 
 @reply("Now")
