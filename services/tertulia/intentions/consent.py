@@ -35,7 +35,7 @@ class Asking:
     overtaken: bool = False
 
     def holding(self, turn: v1.Turn) -> "Asking":
-        worth_running = turn.program not in (*cues.EMPTY, cues.YES, cues.NO)
+        worth_running = turn.program not in (*cues.EMPTY, cues.GREET, cues.YES, cues.NO)
         return replace(self, held=(*self.held, turn)[-4:]) if worth_running else self
 
 
@@ -72,6 +72,8 @@ class Consent(Leader[dict[str, Asking]]):
             proposal, asking = self._about_remembering(turn, asking)
         else:
             return None
+        if asking is None and not proposal.resume:
+            proposal.reply.text += " What can I do for you?"
         others = {other: each for other, each in self.state.items() if other != person}
         return proposal, others | ({person: asking} if asking else {})
 
