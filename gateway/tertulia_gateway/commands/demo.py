@@ -31,7 +31,7 @@ VISITOR = "Ann"
 VISITORS_VOICE = "en_US-john-medium"
 CONVERSATIONS = [
     ["My sister Maria lives in Amsterdam.", "Yes, you can.", "Goodbye."],
-    ["Where does my sister live?", "Thank you, goodbye."],
+    ["Remind me, where does my sister live?", "Thank you, goodbye."],
 ]
 
 
