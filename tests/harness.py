@@ -14,6 +14,7 @@ from tertulia_client.pairing import Pairing
 from tertulia_client.rpc import Remote
 from tertulia_gateway.server import Server
 from tertulia_gateway.settings import load_config
+from tertulia_gateway.wiring import PARTS
 
 TERTULIA = [sys.executable, "-m", "tertulia_gateway"]
 
@@ -21,12 +22,12 @@ TERTULIA = [sys.executable, "-m", "tertulia_gateway"]
 class Mesh:
     """A server on a free loopback port. Keywords are tables of its configuration."""
 
-    def __init__(self, data, listen="127.0.0.1:0", **tables):
+    def __init__(self, data, listen="127.0.0.1:0", parts=PARTS, **tables):
         self.data = data
         config = load_config(data)
         for name, table in tables.items():
             config.tables.setdefault(name, {}).update(table)
-        self.server = Server(config, listen)
+        self.server = Server(config, listen, parts)
         self.registry = self.server.registry
         self._stack = AsyncExitStack()
 

@@ -1,10 +1,12 @@
 """GatewayService: gives each device's stream to its conversation, new or resumed."""
 
 import asyncio
+import os
 import re
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from typing import NamedTuple
 
 from grpc import StatusCode
 
@@ -12,6 +14,7 @@ from tertulia.mesh import telemetry
 from tertulia.mesh.agenda import Repertoire
 from tertulia.mesh.registry import Registry
 from tertulia.mesh.session import Session
+from tertulia.mesh.workers import workers
 from tertulia_client import v1
 from tertulia_client.rpc import Fault, closing, invalid
 from tertulia_gateway.access.tokens import Caller, Tokens, caller
@@ -22,6 +25,15 @@ from tertulia_gateway.wiring import Wiring
 
 AGENT = "Tertulia"
 OPEN_WITHIN_SECONDS = 10
+SPOKEN_A_CORE = 15
+LIGHT_LOAD = 8  # so few spoken conversations are not what strains a machine
+
+
+class _Held(NamedTuple):
+    link: Link
+    session: Session
+    spoken: bool
+    task: asyncio.Task[None]
 
 
 class Gateway:
@@ -30,9 +42,14 @@ class Gateway:
         self._limits = registry.config.section("limits", Limits)
         self._site = registry.config.section("site", SiteSettings)
         self._tokens = registry.get(Tokens)
+        self._most_spoken = self._limits.spoken_conversations or (
+            SPOKEN_A_CORE * (os.cpu_count() or 1)
+            if v1.RecognitionService in registry.get(Wiring).local
+            else self._limits.conversations
+        )
         registry.config.section("understanding", Understanding)  # mistakes show at the start
         registry.get(Repertoire)
-        self._conversations: dict[str, tuple[Link, asyncio.Task[None]]] = {}
+        self._conversations: dict[str, _Held] = {}
         self._suspended = False
 
     async def converse(
@@ -47,27 +64,43 @@ class Gateway:
             raise invalid("the first request must be an Open")
         device = caller.get()
         _check(first.open, device)
-        link = self._resumed(first.open, device)
+        link = await self._resumed(first.open, device)
         continued = link is not None
         link = link or self._start(first.open, device)
         async with closing(link.attach(requests, first.open, continued)) as responses:
             async for response in responses:
                 yield response
 
+    async def drain(self, seconds: float) -> None:
+        """Takes no more conversations, and suspends each of its own once its turn is over."""
+        self._suspended = True
+        for held in self._conversations.values():
+            held.link.draining = True
+            held.link.wake.set()
+        if self._conversations:
+            await asyncio.wait([h.task for h in self._conversations.values()], timeout=seconds)
+
     async def suspend(self) -> None:
         """Stops every conversation in such a way that its device can resume it later."""
         self._suspended = True
         conversations = list(self._conversations.values())
-        for link, _ in conversations:
-            link.fail(Fault(StatusCode.UNAVAILABLE, "the gateway is stopping"))
-        await asyncio.gather(*(task for _, task in conversations))
+        for held in conversations:
+            held.link.fail(Fault(StatusCode.UNAVAILABLE, "the gateway is stopping"))
+        await asyncio.gather(*(held.task for held in conversations))
 
-    def _resumed(self, opening: v1.Open, device: Caller) -> Link | None:
+    async def _resumed(self, opening: v1.Open, device: Caller) -> Link | None:
         if opening.conversation_id not in self._conversations:
             return None
-        link, _ = self._conversations[opening.conversation_id]
+        link, session, *_ = self._conversations[opening.conversation_id]
         if link.device != device.name:
             raise Fault(StatusCode.PERMISSION_DENIED, "this conversation is another device's")
+        if session.epoch and not link.failure:
+            request = v1.BeginRequest(scenario=session.scenario, epoch=session.epoch)
+            try:
+                await self._registry.get(v1.ExecutionService).begin(request)
+            except Fault as fault:
+                if fault.code is StatusCode.FAILED_PRECONDITION:  # it has been elsewhere since
+                    link.fail(Fault(StatusCode.UNAVAILABLE, str(fault)))
         if link.failure:
             raise Fault(StatusCode.UNAVAILABLE, "this conversation is still being put away")
         return link
@@ -82,17 +115,26 @@ class Gateway:
             place=opening.place or self._site.place,
             consent_given=opening.consent_given,
         )
-        self._make_room()
+        spoken = opening.HasField("microphone")
+        self._make_room(spoken)
         start = opening.time if opening.HasField("time") else datetime.now(UTC)
         ruler = v1.TemporalRuler(container_id=opening.conversation_id, start=start)
         scenario = v1.Scenario(id=opening.conversation_id, ruler=ruler, context=context)
         link = Link(device.name, lambda: self._tokens.valid(device), self._limits)
-        task = asyncio.create_task(self._hold(scenario, link, opening))
-        self._conversations[scenario.id] = link, task
+        session = Session(self._registry, scenario)
+        task = asyncio.create_task(self._hold(session, link, opening))
+        self._conversations[scenario.id] = _Held(link, session, spoken, task)
         return link
 
-    def _make_room(self) -> None:
-        links = [link for link, _ in self._conversations.values() if not link.failure]
+    def _make_room(self, spoken: bool) -> None:
+        open_now = [held for held in self._conversations.values() if not held.link.failure]
+        listening = sum(held.spoken and held.link.attached for held in open_now)
+        if spoken and listening >= self._most_spoken:
+            full = f"this gateway holds at most {self._most_spoken} spoken conversations"
+            raise Fault(StatusCode.RESOURCE_EXHAUSTED, full)
+        if spoken and listening >= LIGHT_LOAD and workers.strained:
+            raise Fault(StatusCode.RESOURCE_EXHAUSTED, "this gateway's processors are fully used")
+        links = [held.link for held in open_now]
         if len(links) < self._limits.conversations:
             return
         full = f"this gateway holds at most {self._limits.conversations} conversations"
@@ -101,18 +143,18 @@ class Gateway:
             raise Fault(StatusCode.RESOURCE_EXHAUSTED, full)
         abandoned.fail(Fault(StatusCode.RESOURCE_EXHAUSTED, full))
 
-    async def _hold(self, scenario: v1.Scenario, link: Link, opening: v1.Open) -> None:
+    async def _hold(self, session: Session, link: Link, opening: v1.Open) -> None:
         telemetry.conversations.add(1)
         try:
             await self._registry.get(Wiring).ready(*_services_for(opening))
-            await Actor(Session(self._registry, scenario), link, opening).run()
+            await Actor(session, link, opening).run()
         except Fault as fault:
             link.fail(fault)
         except Exception as error:
             telemetry.log_failure("a conversation", error)
             link.fail(Fault(StatusCode.INTERNAL, "the conversation failed; see the server's log"))
         finally:
-            del self._conversations[scenario.id]
+            del self._conversations[session.id]
             link.close()
             telemetry.conversations.add(-1)
 

@@ -3,9 +3,12 @@
 import asyncio
 import logging
 import re
-from collections.abc import AsyncIterator, Collection
-from contextlib import AsyncExitStack
+import ssl
+from collections.abc import AsyncIterator, Collection, Iterator
+from contextlib import AsyncExitStack, contextmanager
+from importlib.util import find_spec
 from typing import Any
+from urllib.parse import urlsplit
 
 import grpc
 from google.protobuf.descriptor import MethodDescriptor
@@ -13,6 +16,7 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection, reflection_pb2_grpc
 
 from tertulia.mesh import telemetry
+from tertulia.mesh.bus import Bus, BusSettings
 from tertulia.mesh.config import Config
 from tertulia.mesh.registry import Registry
 from tertulia.mesh.services import Context
@@ -22,6 +26,7 @@ from tertulia_client.rpc import MAX_MESSAGE_BYTES, PING_SECONDS, Fault, descript
 from tertulia_gateway.access.certificate import Certificate
 from tertulia_gateway.access.tokens import Caller, Tokens, caller
 from tertulia_gateway.discovery import announce
+from tertulia_gateway.settings import ServerSettings
 from tertulia_gateway.wiring import PARTS, SERVICES, Protocol, Wiring
 
 OPTIONS = [
@@ -48,6 +53,7 @@ class Server:
         self.registry = Registry(config)
         self._listen = listen
         self._parts = parts
+        self._settings = config.section("server", ServerSettings)
         self._stack = AsyncExitStack()
 
     async def __aenter__(self) -> "Server":
@@ -55,6 +61,7 @@ class Server:
             telemetry.start()
             stack.callback(self.registry.close)
             self._tokens = self.registry.get(Tokens)
+            await self._join_bus(stack)
             self._wiring = self.registry.get(Wiring)
             stack.push_async_callback(self._wiring.close)
             self._served = [p for p in self._wiring.local if SERVICES[p].part in self._parts]
@@ -80,6 +87,39 @@ class Server:
     async def warm_up(self) -> None:
         """Loads every service now. One whose model cannot be had is off, and the rest run."""
         await asyncio.gather(*map(self._warm_up, self._served))
+        if self._settings.health:  # Kubernetes's probes cannot speak TLS
+            probes = grpc.aio.server(options=OPTIONS)
+            health_pb2_grpc.add_HealthServicer_to_server(self._health, probes)
+            with _listening(self._settings.health):
+                probes.add_insecure_port(self._settings.health)
+            await probes.start()
+            self._stack.push_async_callback(probes.stop, None)
+
+    async def drain(self) -> None:
+        """Sends each conversation to another gateway once its turn is over, up to a deadline."""
+        await self._health.enter_graceful_shutdown()
+        if gateway := self._gateway():
+            await gateway.drain(self._settings.drain_seconds)
+
+    def _gateway(self) -> Any:
+        served = v1.GatewayService in self._served
+        return self._wiring.local[v1.GatewayService].built if served else None
+
+    async def _join_bus(self, stack: AsyncExitStack) -> None:
+        url = self.registry.config.section("bus", BusSettings).nats
+        if not url or "gateway" not in self._parts:
+            return
+        if not find_spec("nats"):
+            raise invalid("bus.nats needs an extra: pip install 'tertulia[nats]'")
+        from tertulia.mesh.nats_bus import NatsBus
+
+        tls = None
+        if self._settings.mutual_tls:
+            tls = self.registry.get(Certificate).context()
+        elif url.startswith("tls:") or not is_loopback(f"{urlsplit(url).hostname}:0"):
+            tls = ssl.create_default_context()
+        bus = await stack.enter_async_context(NatsBus(self.registry, tls))
+        self.registry.provide(Bus, lambda _: bus)
 
     async def _warm_up(self, protocol: Protocol) -> None:
         try:
@@ -93,7 +133,9 @@ class Server:
             await self._health.set(name, health_pb2.HealthCheckResponse.NOT_SERVING)
 
     async def _assemble(self) -> grpc.aio.Server:
-        server = grpc.aio.server(options=OPTIONS)
+        # A gateway looks for new replicas of a service only when a connection to one ends.
+        renewed = [] if "gateway" in self._parts else [("grpc.max_connection_age_ms", 120_000)]
+        server = grpc.aio.server(options=[*OPTIONS, *renewed])
         services = [self._wiring.local[protocol] for protocol in self._served]
         server.add_generic_rpc_handlers([service.handlers(self._admit) for service in services])
         names = [service.descriptor.full_name for service in services]
@@ -108,18 +150,18 @@ class Server:
 
     def _bind(self, server: grpc.aio.Server) -> Pairing:
         host = self._listen.rpartition(":")[0]
-        try:
-            if is_loopback(self._listen):
+        # Devices have tokens and no certificates, so a gateway never asks for one.
+        mutual = self._settings.mutual_tls and "gateway" not in self._parts
+        with _listening(self._listen):
+            if is_loopback(self._listen) and not mutual:
                 port = server.add_insecure_port(self._listen)
                 return Pairing(f"{host}:{port}", self._tokens.admin)
             own = self.registry.get(Certificate)
-            credentials = grpc.ssl_server_credentials([(own.key.encode(), own.pem.encode())])
+            pair, trusted = (own.key.encode(), own.pem.encode()), own.authority.encode()
+            credentials = grpc.ssl_server_credentials([pair], trusted if mutual else None, mutual)
             port = server.add_secure_port(self._listen, credentials)
-        except RuntimeError:
-            message = f"cannot listen on {self._listen}: is it in use, or not of this machine?"
-            raise Fault(grpc.StatusCode.FAILED_PRECONDITION, message) from None
         host = "localhost" if host in ("0.0.0.0", "[::]") else host
-        return Pairing(f"{host}:{port}", self._tokens.admin, True, own.pem, own.server_name)
+        return own.pairing(f"{host}:{port}", self._tokens.admin)
 
     def _admit(self, method: MethodDescriptor, context: Context) -> None:
         known = _authenticate(self._tokens, context)
@@ -128,12 +170,20 @@ class Server:
 
     async def _stop(self, server: grpc.aio.Server) -> None:
         await self._health.enter_graceful_shutdown()
-        stopping = asyncio.create_task(server.stop(grace=2))  # takes no new calls from here on
-        if v1.GatewayService in self._served:
-            gateway = self._wiring.local[v1.GatewayService].built
-            if gateway:
-                await gateway.suspend()
+        grace = 2 if "gateway" in self._parts else self._settings.drain_seconds
+        stopping = asyncio.create_task(server.stop(grace))  # takes no new calls from here on
+        if gateway := self._gateway():
+            await gateway.suspend()
         await stopping
+
+
+@contextmanager
+def _listening(address: str) -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError:
+        message = f"cannot listen on {address}: is it in use, or not of this machine?"
+        raise Fault(grpc.StatusCode.FAILED_PRECONDITION, message) from None
 
 
 def _authenticate(tokens: Tokens, context: Context) -> Caller:

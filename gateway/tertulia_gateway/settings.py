@@ -34,10 +34,25 @@ class ServerSettings(Section):
     listen: str = "127.0.0.1:7600"
     certificate: Path | None = None  # PEM files, in place of the pair that the site makes itself
     key: Path | None = None
+    mutual_tls: bool = False  # between the processes of the mesh
+    authority: Path | None = None  # which signed their certificates, if they do not share one
+    access: Path | None = None  # the folder of the tokens and the certificate, if not the data's
+    health: str = ""  # a second address, without TLS, that answers health checks and nothing else
+    drain_seconds: float = Field(default=10, ge=0)  # for turns under way, after SIGTERM
+
+
+class Calls(Section):
+    """To parts that run elsewhere."""
+
+    deadline_seconds: PositiveFloat = 5  # for a replica of a model to answer
+    store_deadline_seconds: PositiveFloat = 30  # a plan may wait for a calendar server
+    retry_seconds: float = Field(default=3, ge=0)
 
 
 class Limits(Section):
     conversations: PositiveInt = 50
+    # Default: 15 for each core, or no further limit if recognition runs elsewhere.
+    spoken_conversations: PositiveInt | None = None
     requests_a_second: PositiveFloat = 1000  # in one conversation, averaged over five seconds
     text_characters: int = Field(default=2000, gt=0, le=2000)
     program_characters: PositiveInt = 20_000

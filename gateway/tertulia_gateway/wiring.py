@@ -7,18 +7,22 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import RootModel
+from pydantic import Field, RootModel
 
 from tertulia.mesh.registry import Registry
 from tertulia.mesh.services import LocalService
 from tertulia_client import v1
-from tertulia_client.pairing import Pairing
-from tertulia_client.rpc import Remote, invalid
+from tertulia_client.pairing import Pairing, is_loopback
+from tertulia_client.rpc import invalid
+from tertulia_gateway.access.certificate import Certificate
 from tertulia_gateway.access.tokens import Tokens
+from tertulia_gateway.replicas import Replicas
+from tertulia_gateway.settings import Calls, ServerSettings
 
 Protocol = Callable[..., Any]
+Places = Annotated[list[str], Field(min_length=1)]
 
 
 @dataclass(frozen=True)
@@ -63,9 +67,11 @@ class Wiring:
         config = registry.config
         if Path(config.origin).is_file():  # a site's own components and domains lie beside it
             sys.path.append(str(Path(config.origin).resolve().parent))
-        elsewhere = config.section("services", RootModel[dict[str, str]]).root
-        self.elsewhere = {part_named(n): _pairing(registry, at) for n, at in elsewhere.items()}
-        self._remotes = {part: Remote(pairing) for part, pairing in self.elsewhere.items()}
+        places = config.section("services", RootModel[dict[str, str | Places]]).root
+        replicas = {part_named(n): _pairings(registry, n, at) for n, at in places.items()}
+        self.elsewhere = {part: pairings[0] for part, pairings in replicas.items()}
+        calls = config.section("calls", Calls)
+        self._remotes = {part: Replicas(at, calls, part) for part, at in replicas.items()}
         self.local: dict[Protocol, LocalService[Any]] = {}
         for protocol, service in SERVICES.items():
             if service.part in self._remotes:
@@ -90,10 +96,20 @@ def _build(service: Service, registry: Registry) -> Any:
     return registry.get(pkgutil.resolve_name(service.implementation))
 
 
+def _pairings(registry: Registry, name: str, places: str | list[str]) -> list[Pairing]:
+    places = places.split(",") if isinstance(places, str) else places
+    if len(places) > 1 and part_named(name) == "store":
+        raise invalid(f"{registry.config.origin}: services: a site has one store")
+    return [_pairing(registry, place.strip()) for place in places]
+
+
 def _pairing(registry: Registry, place: str) -> Pairing:
     """A pairing file, or the address of a server that has this site's admin token."""
     if not place.endswith(".json"):
-        return Pairing(place, registry.get(Tokens).admin)
+        token = registry.get(Tokens).admin
+        if is_loopback(place) and not registry.config.section("server", ServerSettings).mutual_tls:
+            return Pairing(place, token)
+        return registry.get(Certificate).pairing(place, token)
     try:
         return Pairing.load(Path(registry.config.origin).parent / place)
     except (OSError, ValueError) as error:

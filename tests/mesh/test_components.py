@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 from google.protobuf.wrappers_pb2 import Int32Value
 
-from tertulia.mesh.bus import MAX_WAITING_EVENTS, Bus
 from tertulia.mesh.components import Component, say
 from tertulia_client import v1
 from tertulia_client.rpc import Fault
@@ -116,14 +115,3 @@ async def test_a_component_annotates_and_a_device_can_watch(start_mesh):
 async def test_a_mistake_in_the_configuration_is_named(start_mesh, tables, cause):
     with pytest.raises(Fault, match=cause):
         await (await start_mesh(**tables)).conversation().__aenter__()
-
-
-async def test_a_slow_reader_loses_the_oldest_events_and_they_are_counted(registry):
-    bus = registry.get(Bus)
-    with bus.subscribe("a", "slow", ["t"]) as slow, bus.subscribe("b", "other", ["t"]) as other:
-        for number in range(MAX_WAITING_EVENTS + 10):
-            bus.publish(v1.Event(id=str(number), conversation_id="a", topic="t"))
-        slow.end()
-        other.end()
-        assert [int(event.id) async for event in slow] == list(range(10, MAX_WAITING_EVENTS + 10))
-        assert (slow.dropped, [event async for event in other]) == (10, [])

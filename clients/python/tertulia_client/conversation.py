@@ -6,13 +6,14 @@ import uuid
 from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import suppress
+from itertools import count
 from typing import Any
 
 from grpc import StatusCode
 from opentelemetry import propagate, trace
 
 from tertulia_client import v1
-from tertulia_client.rpc import MAX_MESSAGE_BYTES, Fault, Remote, closing
+from tertulia_client.rpc import MAX_MESSAGE_BYTES, TRY_ELSEWHERE, Fault, Remote, closing
 
 MAX_UNACKNOWLEDGED = 10_000  # requests; sending waits beyond this
 MAX_UNREAD = 1_000  # responses; receiving waits beyond this
@@ -33,6 +34,7 @@ class Conversation:
     ) -> None:
         self.speaker = speaker
         self._gateway = remote.service(v1.GatewayService)
+        self._gateways = len(remote.addresses)
         self._open = v1.Open(**options)
         self.id = self._open.conversation_id = self._open.conversation_id or str(uuid.uuid4())
         self._patience = patience  # seconds to keep reconnecting for
@@ -72,6 +74,11 @@ class Conversation:
     def over(self) -> bool:
         """Whether the conversation has ended, as it does after a goodbye."""
         return self._over
+
+    @property
+    def sequence(self) -> int:
+        """That of the latest request."""
+        return self._sequence
 
     async def __aiter__(self) -> AsyncIterator[v1.ConverseResponse]:
         """The responses in order, each once, until the conversation ends. For one reader."""
@@ -129,15 +136,19 @@ class Conversation:
 
     async def _stay_connected(self) -> None:
         try:
-            while True:
+            for attempt in count(1):
                 try:
                     return await self._call()
                 except Fault as fault:
-                    cut = fault.code is StatusCode.UNAVAILABLE and self._opened
-                    if not cut or time.monotonic() - self._heard > self._patience:
+                    if self._opened:
+                        hopeful = time.monotonic() - self._heard <= self._patience
+                    else:
+                        hopeful = attempt < self._gateways
+                    if fault.code not in TRY_ELSEWHERE or not hopeful:
                         self._failure = fault
                         return None
-                await asyncio.sleep(RETRY_SECONDS)
+                if attempt % self._gateways == 0:
+                    await asyncio.sleep(RETRY_SECONDS)
         finally:
             async with self._changed:
                 self._over = True
@@ -173,11 +184,11 @@ class Conversation:
         sent = await received
         while True:
             async with self._changed:
-                while self._sequence <= sent and not self._finishing:
+                # A new gateway may ask for requests that the old one had done with.
+                while (unsent := min(self._sequence - sent, len(self._unacknowledged))) <= 0:
+                    if self._finishing:
+                        return
                     await self._changed.wait()
-                unsent = min(self._sequence - sent, len(self._unacknowledged))
-                if unsent <= 0:
-                    return
                 request = self._unacknowledged[-unsent]
             yield request
             sent = request.sequence

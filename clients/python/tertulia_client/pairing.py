@@ -10,11 +10,16 @@ from pathlib import Path
 class Pairing:
     """What `tertulia devices add` prints. Any address but loopback always gets TLS."""
 
-    address: str
+    address: str  # HOST:PORT, or those of several gateways with commas between them
     token: str = field(repr=False)
     tls: bool = False
     certificate: str = ""  # PEM; the only one to trust. Empty trusts the usual authorities.
     server_name: str = ""  # expected in the certificate, in place of the address's host
+    identity: str = field(default="", repr=False)  # for mutual TLS: a key and certificate, as PEM
+
+    @property
+    def addresses(self) -> list[str]:
+        return [address.strip() for address in self.address.split(",")]
 
     @classmethod
     def load(cls, path: str | Path) -> "Pairing":
@@ -24,7 +29,7 @@ class Pairing:
             raise ValueError(f"{path} is not a pairing from `tertulia devices add`") from None
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self))
+        return json.dumps({k: v for k, v in asdict(self).items() if v or k != "identity"})
 
 
 def is_loopback(address: str) -> bool:

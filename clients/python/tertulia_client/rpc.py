@@ -17,6 +17,7 @@ S = TypeVar("S")
 
 MAX_MESSAGE_BYTES = 4 * 1024 * 1024
 PING_SECONDS = 10
+TRY_ELSEWHERE = StatusCode.UNAVAILABLE, StatusCode.RESOURCE_EXHAUSTED  # away, or full
 CHANNEL_OPTIONS = [
     ("grpc.keepalive_time_ms", PING_SECONDS * 1000),
     ("grpc.keepalive_timeout_ms", PING_SECONDS * 1000),
@@ -63,18 +64,18 @@ def call_shape(method: MethodDescriptor) -> str:
 
 
 class Remote:
-    """A connection to a Tertulia server."""
+    """A connection to a Tertulia server. Of several addresses it uses one, until that fails."""
 
-    def __init__(self, pairing: Pairing) -> None:
-        self.address = pairing.address
+    def __init__(self, pairing: Pairing, *, balanced: bool = False) -> None:
+        """`balanced` spreads the calls over all the machines that a host name stands for."""
+        self.addresses = pairing.addresses
         self._token = pairing.token
-        if pairing.tls or not is_loopback(pairing.address):
-            trusted = grpc.ssl_channel_credentials(pairing.certificate.encode() or None)
-            named = [("grpc.ssl_target_name_override", pairing.server_name)]
-            options = [*CHANNEL_OPTIONS, *(named if pairing.server_name else [])]
-            self._channel = grpc.aio.secure_channel(self.address, trusted, options)
-        else:
-            self._channel = grpc.aio.insecure_channel(self.address, CHANNEL_OPTIONS)
+        self._channels = [_channel(pairing, address, balanced) for address in self.addresses]
+        self._current = 0
+
+    @property
+    def address(self) -> str:
+        return self.addresses[self._current]
 
     async def __aenter__(self) -> "Remote":
         return self
@@ -83,7 +84,8 @@ class Remote:
         await self.close()
 
     async def close(self) -> None:
-        await self._channel.close()
+        for channel in self._channels:
+            await channel.close()
 
     def service(self, service: Callable[..., S]) -> S:
         """For example `await remote.service(v1.ParsingService).parse(request)`."""
@@ -93,25 +95,31 @@ class Remote:
         return cast(S, type(service.__name__, (), methods)())
 
     def _method(self, method: MethodDescriptor) -> Callable[[Any], Any]:
-        start = getattr(self._channel, call_shape(method))(
-            f"/{method.containing_service.full_name}/{method.name}",
-            lambda request: request.SerializeToString(),
-            message_factory.GetMessageClass(method.output_type).FromString,
-        )
+        starts = [
+            getattr(channel, call_shape(method))(
+                f"/{method.containing_service.full_name}/{method.name}",
+                lambda request: request.SerializeToString(),
+                message_factory.GetMessageClass(method.output_type).FromString,
+            )
+            for channel in self._channels
+        ]
 
         async def unary(request: Any) -> Any:
+            used = self._current
             try:
-                return await start(request, metadata=self._metadata())
+                return await starts[used](request, metadata=self._metadata())
             except grpc.aio.AioRpcError as error:
-                raise self._fault(error) from None
+                raise self._fault(error, used) from None
 
         async def streaming(request: Any) -> AsyncIterator[Any]:
-            call = start(request, metadata=self._metadata())
+            used, reached = self._current, False
+            call = starts[used](request, metadata=self._metadata())
             try:
                 while (response := await call.read()) is not grpc.aio.EOF:
+                    reached = True  # so after a cut this server, which knows us, is tried first
                     yield response
             except grpc.aio.AioRpcError as error:
-                raise self._fault(error) from None
+                raise self._fault(error, used, move_on=not reached) from None
             finally:
                 call.cancel()  # grpcio never cancels a call that is merely dropped
 
@@ -122,10 +130,26 @@ class Remote:
         propagate.inject(headers)
         return tuple(headers.items())
 
-    def _fault(self, error: grpc.aio.AioRpcError) -> Fault:
+    def _fault(self, error: grpc.aio.AioRpcError, used: int, move_on: bool = True) -> Fault:
         reason = error.details() or error.code().name
         # grpcio puts this in place of the status when a call ends in the middle of a write.
         broken_write = reason == "Internal error from Core"
-        if broken_write or error.code() is StatusCode.UNAVAILABLE:
-            return Fault(StatusCode.UNAVAILABLE, f"{self.address} is unavailable: {reason}")
-        return Fault(error.code(), reason)
+        code = StatusCode.UNAVAILABLE if broken_write else error.code()
+        if move_on and code in TRY_ELSEWHERE and used == self._current:
+            self._current = (used + 1) % len(self.addresses)
+        if code is StatusCode.UNAVAILABLE:
+            reason = f"{self.addresses[used]} is unavailable: {reason}"
+        return Fault(code, reason)
+
+
+def _channel(pairing: Pairing, address: str, balanced: bool) -> grpc.aio.Channel:
+    options: list[tuple[str, object]] = [*CHANNEL_OPTIONS]
+    if balanced:
+        options.append(("grpc.lb_policy_name", "round_robin"))
+    if not pairing.tls and is_loopback(address):
+        return grpc.aio.insecure_channel(address, options)
+    if pairing.server_name:
+        options.append(("grpc.ssl_target_name_override", pairing.server_name))
+    identity = pairing.identity.encode() or None
+    trusted = grpc.ssl_channel_credentials(pairing.certificate.encode() or None, identity, identity)
+    return grpc.aio.secure_channel(address, trusted, options)

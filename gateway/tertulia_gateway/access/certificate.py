@@ -1,13 +1,15 @@
 """The certificate that the server shows on any address but loopback."""
 
 import ipaddress
+import ssl
 from datetime import UTC, datetime, timedelta
 
 from filelock import FileLock
 
 from tertulia.mesh.registry import Registry
+from tertulia_client.pairing import Pairing
 from tertulia_client.rpc import invalid
-from tertulia_gateway.access.files import write_private
+from tertulia_gateway.access.files import access_folder, write_private
 from tertulia_gateway.settings import ServerSettings
 
 # A paired device trusts this one certificate and expects this name in it, so the
@@ -20,18 +22,35 @@ class Certificate:
 
     def __init__(self, registry: Registry) -> None:
         settings = registry.config.section("server", ServerSettings)
-        data = registry.config.data
+        data = access_folder(registry.config)
         if bool(settings.certificate) != bool(settings.key):
             raise invalid(f"{registry.config.origin}: server: set both certificate and key")
         certificate = settings.certificate or data / "certificate.pem"
         key = settings.key or data / "key.pem"
         self.server_name = "" if settings.certificate else SERVER_NAME
-        with FileLock(data / "access.lock"):
-            if not settings.certificate and not certificate.exists():
-                for path, text in zip((key, certificate), _self_signed(), strict=True):
-                    write_private(path, text)
+        if not settings.certificate and not certificate.exists():
+            with FileLock(data / "access.lock"):
+                if not certificate.exists():
+                    for path, text in zip((key, certificate), _self_signed(), strict=True):
+                        write_private(path, text)
         self.pem = certificate.read_text("ascii")
         self.key = key.read_text("ascii")
+        self.authority = (settings.authority or certificate).read_text("ascii")
+        self._mutual = settings.mutual_tls
+        self._files = certificate, key
+
+    def pairing(self, address: str, token: str) -> Pairing:
+        """For calling another process of this site."""
+        identity = f"{self.key}\n{self.pem}" if self._mutual else ""
+        return Pairing(address, token, True, self.authority, self.server_name, identity)
+
+    def context(self) -> ssl.SSLContext:
+        """Mutual TLS for clients other than gRPC's."""
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.load_verify_locations(cadata=self.authority)
+        context.load_cert_chain(*self._files)
+        context.check_hostname = not self.server_name  # only this site has its own certificate
+        return context
 
 
 def _self_signed() -> tuple[str, str]:

@@ -4,6 +4,14 @@ import os
 import tempfile
 from pathlib import Path
 
+from tertulia.mesh.config import Config
+from tertulia_gateway.settings import ServerSettings
+
+
+def access_folder(config: Config) -> Path:
+    """Where the tokens and the certificate are. The processes of one site share them."""
+    return config.section("server", ServerSettings).access or config.data
+
 
 def write_private(path: Path, text: str) -> None:
     """Only its owner can read it, and a reader never sees half of it."""

@@ -14,7 +14,7 @@ from grpc import StatusCode
 from tertulia.mesh.registry import Registry
 from tertulia_client import v1
 from tertulia_client.rpc import Fault, invalid
-from tertulia_gateway.access.files import write_private
+from tertulia_gateway.access.files import access_folder, write_private
 
 FORMAT = 1
 ADMIN = "admin"
@@ -57,8 +57,8 @@ def _hash(token: str) -> str:
 
 class Tokens:
     def __init__(self, registry: Registry) -> None:
-        self._data = registry.config.data
-        self._data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        registry.config.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._data = access_folder(registry.config)
         self.admin = admin_token(self._data)
         self._admin = Caller(ADMIN, v1.ROLE_ADMIN, _hash(self.admin))
         self._path = self._data / "devices.json"

@@ -46,3 +46,4 @@ async def _serve(config: Config, listen: str, parts: set[str], as_json: bool) ->
         text = f"Tertulia is ready on {address}{' with TLS' if tls else ''}; data in {config.data}"
         print(json.dumps(row) if as_json else text, flush=True)
         await stop.wait()
+        await server.drain()

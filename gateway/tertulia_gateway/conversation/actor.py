@@ -72,6 +72,8 @@ class Actor:
                 await self._attend()
                 if link.finished and not self._voice.busy:
                     break
+                if link.draining and not (self._turn or self._voice.busy):
+                    raise Fault(StatusCode.UNAVAILABLE, "the gateway is stopping")
                 if not self._voice.said_farewell:
                     await link.wake.wait()
         except Fault as fault:
@@ -116,6 +118,7 @@ class Actor:
 
     def _acknowledge(self) -> None:
         needed = self._listener.first_needed_sequence if self._listener and self._turn else None
+        needed = min(self._settles, default=needed)  # a new gateway would have to answer it
         self._link.acknowledge(self._request.sequence if needed is None else needed - 1)
 
     async def _read(self, request: v1.ConverseRequest) -> None:

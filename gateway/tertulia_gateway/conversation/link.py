@@ -25,6 +25,7 @@ class Link:
         self.device = device
         self.failure: Fault | None = None
         self.finished = False  # the device has nothing more to send, or has stayed away
+        self.draining = False  # it is to move to another gateway once its turn is over
         self.wake = asyncio.Event()  # there is something for the actor to look at
         self._authorized = authorized
         self._limits = limits

@@ -51,13 +51,16 @@ class Mind:
         self._context: deque[v1.Exchange] = deque(maxlen=CONTEXT_TURNS)
 
     async def begin(self) -> int:
-        request = v1.BeginRequest(scenario=self._session.scenario)
-        return (await self._executor.begin(request)).input_sequence
+        request = v1.BeginRequest(scenario=self._session.scenario, epoch=self._session.epoch)
+        begun = await self._executor.begin(request)
+        self._session.epoch = begun.epoch
+        return begun.input_sequence
 
     async def end(self, for_good: bool) -> None:
         if for_good:
             self._session.scenario.ruler.end.FromDatetime(self._session.now())
-        await self._executor.end(v1.EndRequest(scenario=self._session.scenario))
+        if epoch := self._session.epoch:
+            await self._executor.end(v1.EndRequest(scenario=self._session.scenario, epoch=epoch))
 
     async def decide(self, turn: v1.Turn) -> Decision:
         """Changes nothing, so it can be abandoned. It fills in the turn's program."""
@@ -79,7 +82,10 @@ class Mind:
         try:
             if not decision.failed:
                 await self._commit(decision, sequence)
-        except Fault:
+        except Fault as fault:
+            if fault.code in (StatusCode.UNAVAILABLE, StatusCode.FAILED_PRECONDITION):
+                # It may have been stored, or be another gateway's. Resuming will tell.
+                raise Fault(StatusCode.UNAVAILABLE, str(fault)) from None
             decision = apology(decision.turn, "Sorry, I couldn't save that. Please try again.")
         turn = [decision.turn or v1.Turn(), *decision.resumed.values()][-1]
         ran = bool(decision.plan.plan_id or decision.resumed)
@@ -169,6 +175,7 @@ class Mind:
                     turn=turn,
                     plan_id=plan.plan_id,
                     input_sequence=sequence,
+                    epoch=self._session.epoch,
                 )
                 self._publish(turn, await self._executor.commit(request))
                 return plan

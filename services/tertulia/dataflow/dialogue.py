@@ -3,6 +3,7 @@
 import threading
 from dataclasses import dataclass
 from itertools import count
+from time import time_ns
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -25,7 +26,9 @@ from tertulia.store.people import People
 from tertulia_client import v1
 from tertulia_client.rpc import Fault, invalid
 
-TABLES = "CREATE TABLE conversations (id TEXT PRIMARY KEY, input_sequence INTEGER NOT NULL);"
+TABLES = """CREATE TABLE conversations (
+    id TEXT PRIMARY KEY, input_sequence INTEGER NOT NULL, epoch INTEGER NOT NULL
+);"""
 # The guesses that are kept until a turn is committed.
 MAX_PLANS = 16
 
@@ -66,11 +69,27 @@ class Dialogue:
         # Rises with each change to the histories, which a plan must not have missed.
         self._version = 0
         self._lock = threading.Lock()
-        query = "SELECT input_sequence FROM conversations WHERE id = ?"
+        query = "SELECT input_sequence, epoch FROM conversations WHERE id = ?"
         row = self._site.database.sql.execute(query, [scenario.id]).fetchone()
         self._stored = row is not None
         self.input_sequence: int = row[0] if row else 0
+        self._epoch: int = row[1] if row else 0
+        opened = self._site.journal.get(scenario.id) if row else None
+        self._device = (opened.scenario if opened else scenario).context.device
         self._node_ids = count(self._resume() + 1)
+
+    def begin(self, request: v1.BeginRequest) -> v1.BeginResponse:
+        """Waits for a commit that is under way, so that a new gateway hears of it."""
+        if request.scenario.context.device != self._device:
+            raise Fault(StatusCode.PERMISSION_DENIED, "this conversation is another device's")
+        with self._lock:
+            self._check(request.epoch)
+            # The clock keeps epochs rising across a restart, even if nothing may be stored.
+            self._epoch = request.epoch or max(self._epoch + 1, time_ns())
+            return v1.BeginResponse(input_sequence=self.input_sequence, epoch=self._epoch)
+
+    def fences_off(self, epoch: int) -> bool:
+        return 0 < epoch < self._epoch
 
     def plan(self, turn: v1.Turn) -> v1.PlanResponse:
         version = self._version
@@ -96,10 +115,13 @@ class Dialogue:
             source_event_ids=sorted(sources),
         )
 
-    def commit(self, turn: v1.Turn, plan_id: str, input_sequence: int = 0) -> v1.CommitResponse:
+    def commit(
+        self, turn: v1.Turn, plan_id: str, input_sequence: int = 0, epoch: int = 0
+    ) -> v1.CommitResponse:
         if not turn.signal.id:
             raise invalid("a turn needs an id")
         with self._lock:
+            self._check(epoch)
             if turn.signal.id in self._turn_ids or self._site.journal.get(turn.signal.id):
                 return v1.CommitResponse(duplicate=True)
             context = self._planned(turn, plan_id) if plan_id else self._context(turn)
@@ -148,6 +170,11 @@ class Dialogue:
             self._histories = {}
             self._resume()
             self._histories = {key: History(old.exchanges) for key, old in self._histories.items()}
+
+    def _check(self, epoch: int) -> None:
+        if self.fences_off(epoch):
+            message = "another gateway has taken this conversation over"
+            raise Fault(StatusCode.FAILED_PRECONDITION, message)
 
     def _context(self, turn: v1.Turn) -> Context:
         consented = self._consented(turn)
@@ -213,7 +240,8 @@ class Dialogue:
                     else:
                         effect()
                 sql.execute(
-                    "REPLACE INTO conversations VALUES (?, ?)", [scenario.id, input_sequence]
+                    "REPLACE INTO conversations VALUES (?, ?, ?)",
+                    [scenario.id, input_sequence, self._epoch],
                 )
         except Stale:
             raise Fault(StatusCode.ABORTED, "something changed since the plan was made") from None

@@ -12,6 +12,7 @@ from tertulia_client import v1
 from tertulia_client.rpc import Fault, invalid
 
 PAGE = 100
+IDLE_SECONDS = 3600  # a gateway that was killed never ends its conversations
 
 
 class Executor:
@@ -19,6 +20,7 @@ class Executor:
         self._registry = registry
         self._site = registry.get(Site)
         self._open: dict[str, Dialogue] = {}
+        self._closing: dict[str, asyncio.TimerHandle] = {}
 
     async def begin(self, request: v1.BeginRequest) -> v1.BeginResponse:
         scenario = request.scenario
@@ -27,7 +29,7 @@ class Executor:
         if scenario.id not in self._open:
             dialogue = await asyncio.to_thread(Dialogue, self._registry, scenario)
             self._open.setdefault(scenario.id, dialogue)
-        return v1.BeginResponse(input_sequence=self._open[scenario.id].input_sequence)
+        return await asyncio.to_thread(self._dialogue(scenario.id).begin, request)
 
     async def plan(self, request: v1.PlanRequest) -> v1.PlanResponse:
         return await asyncio.to_thread(self._dialogue(request.conversation_id).plan, request.turn)
@@ -35,11 +37,13 @@ class Executor:
     async def commit(self, request: v1.CommitRequest) -> v1.CommitResponse:
         commit = self._dialogue(request.conversation_id).commit
         return await asyncio.to_thread(
-            commit, request.turn, request.plan_id, request.input_sequence
+            commit, request.turn, request.plan_id, request.input_sequence, request.epoch
         )
 
     async def end(self, request: v1.EndRequest) -> v1.EndResponse:
-        if dialogue := self._open.pop(request.scenario.id, None):
+        dialogue = self._open.get(request.scenario.id)
+        if dialogue and not dialogue.fences_off(request.epoch):
+            self._close(request.scenario.id)
             await asyncio.to_thread(dialogue.end, request.scenario)
         return v1.EndResponse()
 
@@ -62,4 +66,12 @@ class Executor:
     def _dialogue(self, conversation_id: str) -> Dialogue:
         if conversation_id not in self._open:
             raise Fault(StatusCode.NOT_FOUND, "the conversation is not open")
+        if conversation_id in self._closing:
+            self._closing[conversation_id].cancel()
+        later = asyncio.get_running_loop().call_later
+        self._closing[conversation_id] = later(IDLE_SECONDS, self._close, conversation_id)
         return self._open[conversation_id]
+
+    def _close(self, conversation_id: str) -> None:
+        del self._open[conversation_id]
+        self._closing.pop(conversation_id).cancel()

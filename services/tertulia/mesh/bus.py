@@ -5,11 +5,19 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
+from pydantic import Field
+
 from tertulia.mesh import telemetry
+from tertulia.mesh.config import Section
 from tertulia.mesh.registry import Registry
 from tertulia_client import v1
 
 MAX_WAITING_EVENTS = 256
+
+
+class BusSettings(Section):
+    nats: str = Field(default="", pattern=r"^$|^(nats|tls)://")  # empty keeps the bus in process
+    site: str = Field(default="site", pattern=r"^[A-Za-z0-9_-]{1,64}$")  # if sites share a NATS
 
 
 class Subscription:

@@ -21,6 +21,7 @@ class Session:
         self.registry = registry
         self.scenario = scenario
         self.id = scenario.id
+        self.epoch = 0  # from the store, which refuses this gateway once another has a later one
         self._bus = registry.get(Bus)
         self._opened = time.monotonic()
         self._tasks: set[asyncio.Task[Any]] = set()

@@ -17,6 +17,8 @@ from tertulia.mesh import telemetry
 
 T = TypeVar("T")
 
+STRAINED_SECONDS = 0.15  # the mean wait of each of the several steps of a reply
+
 
 class Priority(IntEnum):
     REPLY = 0  # someone is waiting in silence for this
@@ -30,6 +32,7 @@ class Workers:
 
     def __init__(self, threads: int = os.cpu_count() or 1) -> None:
         self._order = itertools.count()
+        self._reply_wait = self._replied_at = 0.0
         self._urgent = self._start(threads, self._work)
         # Background work has a thread of its own that the kernel runs only on an idle core,
         # since a long job on a shared thread could not be put aside for speech.
@@ -39,6 +42,11 @@ class Workers:
     def busy(self) -> bool:
         """Whether any speech work is waiting or running, so that optional work can be skipped."""
         return self._urgent.unfinished_tasks > 0
+
+    @property
+    def strained(self) -> bool:
+        """Whether replies have lately had to queue for so long that people notice."""
+        return self._reply_wait > STRAINED_SECONDS and time.monotonic() - self._replied_at < 5
 
     async def run(self, priority: Priority, work: Callable[..., T], *arguments: Any) -> T:
         """Work that is cancelled before it starts never runs."""
@@ -64,12 +72,15 @@ class Workers:
             self._do(*jobs.get())
             jobs.task_done()
 
-    @staticmethod
     def _do(
-        priority: Priority, _: int, queued: float, job: Callable[[], T], result: Future[T]
+        self, priority: Priority, _: int, queued: float, job: Callable[[], T], result: Future[T]
     ) -> None:
         if result.set_running_or_notify_cancel():
-            telemetry.queue_wait.record(time.monotonic() - queued, {"queue": priority.name.lower()})
+            now = time.monotonic()
+            telemetry.queue_wait.record(now - queued, {"queue": priority.name.lower()})
+            if priority is Priority.REPLY:
+                self._reply_wait += (now - queued - self._reply_wait) / 16
+                self._replied_at = now
             try:
                 result.set_result(job())
             except Exception as error:
