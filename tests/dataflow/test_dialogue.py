@@ -306,3 +306,11 @@ def test_a_long_run_of_references_stays_shallow(talk):
     for _ in range(1100):
         reply = talk.run(f"(Yield {IT})", consent=False)
     assert "red mug" in reply.text
+
+
+@pytest.mark.parametrize("second", [YES, choose("1L"), "(NotUnderstood)", "(UserPauseResponse)"])
+def test_a_question_is_answered_only_once(talk, orders, second):
+    talk.run(buy(MUG))
+    talk.run(f"(do {YES} {second})")
+    talk.run(YES)
+    assert len(orders()) == 1

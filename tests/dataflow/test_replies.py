@@ -85,3 +85,10 @@ def test_each_way_to_say_which_megan(registry, providers, answer):
     assert reply.outcome == v1.OUTCOME_QUESTION
     assert all(fact in reply.text for fact in ["Megan Ruiz", "Bob Stone", "tomorrow from 5"])
     assert "Bowen" not in reply.text
+
+
+@pytest.mark.parametrize("answer", ["(pick 1L)", '(describe (like "design sync"))'])
+def test_choosing_a_booking_is_no_yes_to_deleting(talk, answer):
+    talk.run(expand('(Yield (delete (event "design sync")))'))
+    assert talk.run(expand(f"(Yield {answer})")).outcome == v1.OUTCOME_QUESTION
+    assert "Yes" in talk.run(expand('(Yield (exists (like "design sync")))')).text

@@ -51,6 +51,8 @@ class Context:
     # Events to journal and writes to run, in order.
     effects: list[v1.Event | Callable[[], object]] = field(default_factory=list)
     afterwards: list[Callable[[], object]] = field(default_factory=list)
+    # Whether this turn has answered the open question, which it can do only once.
+    answered: bool = False
     # The proposals that this turn said yes to, until they are spent.
     confirmed: list[object] = field(default_factory=list)
     # The calls that spent one, until the speaker has been told.
@@ -123,7 +125,8 @@ class Context:
 
     def keep_question(self) -> None:
         """Leaves open what the agent asked last. Otherwise any turn closes it."""
-        self.exchange.pending = self.question()
+        if not self.answered:
+            self.exchange.pending = self.question()
 
     def confirm(self, proposal: object, wordings: Wordings = ()) -> None:
         """Returns only if the speaker has just said yes to an equal proposal. Otherwise asks."""

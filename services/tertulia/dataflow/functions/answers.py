@@ -1,5 +1,6 @@
 """Yes, no and "the second one": the answers to what the agent asked this speaker last."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NewType, TypeVar
 
@@ -8,6 +9,7 @@ from tertulia.dataflow.context import Context
 from tertulia.dataflow.functions.basics import LAST
 from tertulia.dataflow.functions.revision import Event, revise
 from tertulia.dataflow.graph import Intension, Node, constant, rebuild
+from tertulia.dataflow.history import Pending
 from tertulia.dataflow.library import function
 from tertulia.dataflow.problems import Choice, Puzzled, Unavailable, Unconfirmed
 from tertulia.dataflow.types import inner
@@ -25,9 +27,9 @@ MOST_REPEATED = 3
 
 @function
 def ConfirmAndReturnAction(context: Context) -> Intension[T]:
-    pending = context.question()
+    pending = _unanswered(context)
     if pending.follow_up:
-        return Intension(constant(pending.follow_up.yes(context)))
+        return Intension(constant(_answered(context, pending.follow_up.yes(context))))
     if pending.request and isinstance(pending.request.problem, Unavailable):
         return Intension(rebuild(pending.request, {}))
     request, options = _open_options(context)
@@ -37,14 +39,14 @@ def ConfirmAndReturnAction(context: Context) -> Intension[T]:
 
 @function
 def DoNotConfirm(context: Context) -> object:
-    pending = context.question()
+    pending = _unanswered(context)
     if pending.follow_up:
-        return pending.follow_up.no(context)
+        return _answered(context, pending.follow_up.no(context))
     if pending.request:
         context.tell(["Okay, I won't do anything for now.", "All right, I'll leave it."])
     else:
         context.tell(["Okay.", "Okay. Let me know what else I can do."])
-    return None
+    return _answered(context, None)
 
 
 @function("Choose", "ChooseCreateEvent", "ChooseUpdateEvent")
@@ -75,11 +77,7 @@ def ChoosePersonFromConstraint(
     "ConfirmDeleteAndReturnAction",
 )
 def confirm_restated(context: Context, constraint: Constraint[Event]) -> Intension[T]:
-    """A yes to deleting is no yes to creating, whatever else it describes."""
-    request, _ = _open_options(context)
-    action = context.node.function.removeprefix("Confirm").partition("And")[0]
-    if not request.resolved.function.startswith(action):
-        raise Puzzled("That's not what I asked about. Shall I go ahead with what I proposed?")
+    _check_action(context.node.function, _open_options(context)[0].resolved.function)
     return Intension(_pick_by_description(context, constraint))
 
 
@@ -93,9 +91,9 @@ def item(t: T) -> Event:
 
 def answer(context: Context, value: object, words: str) -> object:
     """Gives a bare phrase to the open question: to its follow-up, or as one of its options."""
-    pending = context.question()
+    pending = _unanswered(context)
     if pending.follow_up:
-        return pending.follow_up.answer(context, value)
+        return _answered(context, pending.follow_up.answer(context, value))
     if not (pending.request and isinstance(pending.request.problem, Choice)):
         raise Puzzled("I'm not sure what you mean by that. Can you say it in a whole sentence?")
     request, options = _open_options(context)
@@ -105,8 +103,17 @@ def answer(context: Context, value: object, words: str) -> object:
     return context.run(_pick(context, request, named))
 
 
+def _unanswered(context: Context) -> Pending:
+    return Pending() if context.answered else context.question()
+
+
+def _answered(context: Context, result: T) -> T:
+    context.answered = True
+    return result
+
+
 def _open_options(context: Context) -> tuple[Node, Sequence[Any]]:
-    request = context.question().request
+    request = _unanswered(context).request
     match request and request.problem:
         case Unconfirmed(proposal=proposal) if request:
             return request, [proposal]
@@ -134,6 +141,12 @@ def _is_about(request: Node, described: Node) -> bool:
     return (offered.name == "Recipient") == (inner(described.type).name == "Recipient")
 
 
+def _check_action(answer: str, action: str) -> None:
+    """A yes to deleting is no yes to booking, nor the other way round."""
+    if re.search("Create|Update|Delete", answer) and ("Delete" in answer) != ("Delete" in action):
+        raise Puzzled("That's not what I asked about. Shall I go ahead with what I proposed?")
+
+
 def _confirms(request: Node) -> bool:
     return not isinstance(request.problem, Choice) or request.problem.confirms
 
@@ -144,7 +157,9 @@ def _pick(context: Context, request: Node, options: Sequence[Any]) -> Node:
         raise Puzzled(_which(context, options))
     option, origin = options[0], request.origin
     if _confirms(request):
+        _check_action(context.node.function, request.resolved.function)
         context.confirmed.append(option)
+    context.answered = True
     if isinstance(request.problem, Unconfirmed):
         return rebuild(request, {})
     if origin.function == "refer":
