@@ -13,6 +13,7 @@ COMMANDS = {
     "transcribe": "Write down what is said in audio files",
     "parse": "Turn lines of text into programs",
     "calendar": "Import and export calendars, and link them to CalDAV servers",
+    "memory": "Query, search, import, export and rebuild what it remembers",
     "devices": "Pair, list and revoke robots and other clients",
     "models": "List and download the models",
     "graph": "Export a conversation's dataflow graph",

@@ -158,8 +158,9 @@ class Pattern(NamedTuple):
     subject: Collection[str] | None = None
     relation: Collection[str] | None = None
     object: Collection[str] | None = None
+    source: Collection[str] | None = None
 
     def matches(self, fact: Fact) -> bool:
-        parts = fact.subject, fact.relation, fact.object
+        parts = fact.subject, fact.relation, fact.object, fact.source
         wanted = (among is None or part in among for part, among in zip(parts, self, strict=True))
         return bool(fact.relation) and all(wanted)

@@ -21,7 +21,7 @@ from tertulia.knowledge.talk.clarifying import spoken
 from tertulia.knowledge.talk.meaning import Referent
 from tertulia.knowledge.talk.mentioning import note_mentions
 from tertulia.knowledge.talk.phrases import people_meant, places_meant
-from tertulia.knowledge.talk.recalling import recollect
+from tertulia.knowledge.talk.recalling import recall
 from tertulia.knowledge.talk.scene import Scene
 from tertulia.knowledge.talk.telling import Telling
 from tertulia.mesh.registry import Registry
@@ -160,7 +160,7 @@ def Describe(context: Context, referent: Referent) -> None:
 @function
 def Recall(context: Context, words: str) -> None:
     scene = Scene(context)
-    if recollect(scene, _words(words)):
+    if recall(scene, _words(words)):
         return scene.close()
     if scene.view.listener.hears_shared:
         raise NoMatch("I don't remember anyone saying that.")

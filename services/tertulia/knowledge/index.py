@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from tertulia.knowledge.facts import Fact, Node, Pattern, nodes_in
-from tertulia.knowledge.words import key, sound
+from tertulia.knowledge.facts import SAME_AS, Fact, Node, Pattern, nodes_in
+from tertulia.knowledge.words import fold, key, sound
 from tertulia.mesh.registry import Registry
 from tertulia.store.database import Database
 from tertulia.store.journal import Journal
+from tertulia.store.people import People
 from tertulia_client import v1
 
 TABLES = """
@@ -22,12 +23,12 @@ CREATE TABLE facts (
     subject TEXT, relation TEXT, object TEXT, subject_name TEXT, object_name TEXT,
     positive INT, certainty INT, former INT, auxiliary TEXT, wondered TEXT
 );
-CREATE INDEX facts_by_subject ON facts (subject, relation, rank);
-CREATE INDEX facts_by_object ON facts (object, relation, rank);
-CREATE INDEX facts_by_pair ON facts (subject, object, rank);
-CREATE INDEX facts_by_relation ON facts (relation, rank);
-CREATE INDEX facts_by_rank ON facts (rank);
-CREATE INDEX facts_by_source ON facts (source, rank);
+CREATE INDEX facts_by_subject ON facts (subject, relation, rank) WHERE relation != '';
+CREATE INDEX facts_by_object ON facts (object, relation, rank) WHERE relation != '';
+CREATE INDEX facts_by_pair ON facts (subject, object, rank) WHERE relation != '';
+CREATE INDEX facts_by_relation ON facts (relation, rank) WHERE relation != '';
+CREATE INDEX facts_by_rank ON facts (rank) WHERE relation != '';
+CREATE INDEX facts_by_source ON facts (source, rank) WHERE relation != '';
 CREATE INDEX facts_by_turn ON facts (turn_id);
 CREATE INDEX facts_by_question ON facts (wondered) WHERE wondered != '';
 CREATE TABLE mentions (
@@ -46,6 +47,12 @@ CREATE TABLE confidences (
 ) WITHOUT ROWID;
 CREATE INDEX confidences_by_turn ON confidences (turn_id);
 """
+LAST_ROW = """SELECT max(
+    coalesce((SELECT max(position) FROM facts), 0),
+    coalesce((SELECT max(position) FROM confidences), 0))"""
+MERGING = f"""SELECT subject, object FROM facts WHERE relation = '{SAME_AS}' AND relation != ''
+UNION SELECT iri, iri FROM mentions WHERE person_id != '' AND person_id IN (
+    SELECT person_id FROM mentions WHERE person_id != '' GROUP BY 1 HAVING min(iri) != max(iri))"""
 CONFIDENCE = "confidence"  # the topic of an event that carries a v1.Confidence
 IMPORTED = -(2**48)  # moves an import's rank below that of anything said here
 LATEST = 2**62
@@ -82,21 +89,28 @@ class Index:
     def __init__(self, registry: Registry) -> None:
         self._database = registry.get(Database)
         self._journal = registry.get(Journal)
+        registry.get(People)
         self._database.declare("facts", TABLES)
-        # Nothing past the last row was indexed, so that row says where to go on after a crash.
-        ends = (f"SELECT max(position) FROM {table}" for table in ("facts", "confidences"))
-        self._position = max(self._rows(query)[0][0] or 0 for query in ends)
-        self.catch_up()
-        self._journal.follow(self.catch_up)
+        # The entities that may have several IRIs. Looking for those of any other is wasted time.
+        self.merging = {iri for row in self._rows(MERGING) for iri in row}
+        self._position = 0
+        self._catch_up()
+        self._journal.follow(self._catch_up)
 
-    def catch_up(self) -> None:
+    def add_missing(self) -> int:
+        """Indexes the journal to its end, within the open transaction, and gives that position."""
+        # Nothing past the last row was indexed, so that row says where to go on after a crash.
+        position: int = max(self._position, self._rows(LAST_ROW)[0][0])
+        for position, event in self._journal.read(position):  # noqa: B020
+            if event.HasField("assertion"):
+                self._add(position, event)
+            elif event.topic == CONFIDENCE:
+                self._confide(position, event)
+        return position
+
+    def _catch_up(self) -> None:
         with self._database.transaction():
-            position = self._position
-            for position, event in self._journal.read(self._position):
-                if event.HasField("assertion"):
-                    self._add(position, event)
-                elif event.topic == CONFIDENCE:
-                    self._confide(position, event)
+            position = self.add_missing()
         self._position = position
 
     def rebuild(self) -> int:
@@ -105,7 +119,7 @@ class Index:
             for table in ("mentions", "facts", "confidences"):
                 sql.execute(f"DELETE FROM {table}")
             self._position = 0
-            self.catch_up()
+            self._catch_up()
         count: int = self._rows("SELECT count(*) FROM facts WHERE relation != ''")[0][0]
         return count
 
@@ -121,7 +135,7 @@ class Index:
         by = "pair" if by == "subject" and "object" in parts else by
         rows = self._rows(
             f"SELECT {COLUMNS} FROM facts INDEXED BY facts_by_{by} WHERE {tests}"
-            f"{visible} AND +relation != '' AND rank > ? AND rank < ? ORDER BY rank DESC LIMIT ?",
+            f"{visible} AND relation != '' AND rank > ? AND rank < ? ORDER BY rank DESC LIMIT ?",
             *(value for part in parts.values() for value in part),
             *values,
             *(after, before, limit),
@@ -129,20 +143,23 @@ class Index:
         return list(map(Fact._make, rows))
 
     def said_by(self, source: str, limit: int) -> list[Fact]:
-        query = f"SELECT {COLUMNS} FROM facts WHERE source = ? AND +relation != ''"
+        query = f"SELECT {COLUMNS} FROM facts WHERE source = ? AND relation != ''"
         rows = self._rows(f"{query} ORDER BY rank DESC LIMIT ?", source, limit)
         return list(map(Fact._make, rows))
 
     def node(self, iri: str, listener: Listener) -> Node | None:
+        """As it was last mentioned within the listener's hearing, or as `People` now has it."""
         visible, values = listener.clause()
         rows = self._rows(
-            "SELECT label, name, types, naming, person_id FROM mentions CROSS JOIN facts"
-            f" USING (position) WHERE iri = ? AND {visible}"
+            "SELECT label, name, types, naming, person_id,"
+            " (SELECT name FROM people WHERE id = person_id)"
+            f" FROM mentions CROSS JOIN facts USING (position) WHERE iri = ? AND {visible}"
             " ORDER BY mentions.position DESC LIMIT 1",
             *(iri, *values),
         )
-        for label, name, types, naming, person_id in rows:
-            return Node(iri, label, name, frozenset(types.split()), naming, person_id)
+        for label, name, types, naming, person_id, listed in rows:
+            label = fold(listed) if listed not in (None, name) else label
+            return Node(iri, label, listed or name, frozenset(types.split()), naming, person_id)
         return None
 
     def iris(self, by: Literal["key", "sound", "person_id"], value: str) -> list[str]:
@@ -154,11 +171,13 @@ class Index:
         return (row[0] for row in self._rows("SELECT DISTINCT iri FROM mentions WHERE sound != ''"))
 
     def sources(self) -> list[str]:
-        return self._distinct("source", "facts WHERE source != ?1", "")
+        return self._distinct("source", "facts WHERE relation != ?1 AND relation != ''", "")
 
     def relations(self, side: Literal["subject", "object"], iri: str) -> list[str]:
         return self._distinct(
-            "relation", f"facts INDEXED BY facts_by_{side} WHERE {side} = ?1", iri
+            "relation",
+            f"facts INDEXED BY facts_by_{side} WHERE {side} = ?1 AND relation != ''",
+            iri,
         )
 
     def has_wondered(self, question: str) -> bool:
@@ -188,6 +207,10 @@ class Index:
             found_by = node.person_id, key(node.label), sound(node.label) if node.is_named else ""
             row = position, *described, *found_by
             sql.execute("INSERT INTO mentions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+            if node.person_id and len(iris := self.iris("person_id", node.person_id)) > 1:
+                self.merging.update(iris)
+        if fact.relation == SAME_AS:
+            self.merging.update([fact.subject, fact.object])
 
     def _confide(self, position: int, event: v1.Event) -> None:
         sql = self._database.sql

@@ -8,12 +8,14 @@ from functools import lru_cache
 import numpy as np
 
 from tertulia.knowledge.acquaintances import Acquaintance, Acquaintances
+from tertulia.knowledge.erasures import Erasures
 from tertulia.knowledge.index import ADMIN, Index, Listener
 from tertulia.knowledge.perception import Presence
 from tertulia.knowledge.rdf.graph import Graph
 from tertulia.knowledge.recall.index import Recall
 from tertulia.knowledge.settings import site_ontology
 from tertulia.knowledge.view import View
+from tertulia.knowledge.words import key, sound
 from tertulia.mesh import telemetry
 from tertulia.mesh.embedder import Embedder, Vectors
 from tertulia.mesh.registry import Registry
@@ -29,6 +31,7 @@ class Memory:
     def __init__(self, registry: Registry) -> None:
         self.ontology = registry.get(site_ontology)
         self.index = registry.get(Index)
+        self.erasures = registry.get(Erasures)
         self.graph = registry.get(Graph)
         self.recall = registry.get(Recall)
         self.presence = registry.get(Presence)
@@ -58,7 +61,8 @@ class Memory:
         The indexes are tables in the site's database, and lost their rows with the events. The
         graph fills up again in the background. If a crash comes first, the next start does this.
         """
-        self._vector.cache_clear()
+        for cached in (self._vector, key, sound):
+            cached.cache_clear()
         self.presence.clear()
         self.recall.unload()
         self.graph.drop_if_outdated()

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from pathlib import Path
 
 from pyoxigraph import RdfFormat, Triple, parse
@@ -41,6 +42,17 @@ class Ontology:
         self._roles = self._by_word("role")
         self._attributes = self._by_word("attribute")
         self._examples = _reverse({k: map(key, v) for k, v in self._says["example"].items()})
+        # A turn asks these many times, mostly of the same few relations.
+        for method in (
+            "kindred",
+            "opposites",
+            "converses",
+            "one_object",
+            "one_subject",
+            "domain",
+            "range",
+        ):
+            setattr(self, method, lru_cache(getattr(self, method)))
         self._classes = {*self._says["example"], *self._says["subClassOf"]}
         self.questions = {relation: said[-1] for relation, said in self._says["question"].items()}
 
@@ -65,6 +77,10 @@ class Ontology:
     def opposites(self, relation: str) -> Names:
         tops = _gather(self._opposite, self.broader(relation))
         return frozenset(narrow for top in tops for narrow in self.narrower(top))
+
+    def kindred(self, relation: str) -> Names:
+        """The relations that imply it, that it implies, and that rule it out."""
+        return self.broader(relation) | self.narrower(relation) | self.opposites(relation)
 
     def converses(self, relation: str) -> Names:
         """The relations from b to a that imply this one from a to b."""

@@ -4,23 +4,30 @@ import asyncio
 from collections.abc import AsyncIterator
 from datetime import UTC, datetime
 
+from grpc import StatusCode
+
 from tertulia.knowledge.facts import Fact, Pattern
+from tertulia.knowledge.imports.files import FORMATS, import_file
 from tertulia.knowledge.index import ADMIN, LATEST
 from tertulia.knowledge.memory import Memory
+from tertulia.knowledge.rdf.queries import Queries
 from tertulia.knowledge.words import fold
 from tertulia.mesh.registry import Registry
 from tertulia.store.journal import Journal
 from tertulia_client import v1
-from tertulia_client.rpc import invalid
+from tertulia_client.rpc import Fault, invalid
 
 PAGE, MAX_PAGE = 100, 500
 MAX_PAGE_BYTES = 2**20
+MAX_FILE_BYTES = 256 * 2**20
 RECALLED, MAX_RECALLED = 10, 100
 MAX_RECALL_CHARACTERS = 10_000
 
 
 class Knowledge:
     def __init__(self, registry: Registry) -> None:
+        self._registry = registry
+        self._queries = registry.get(Queries)
         self._memory = registry.get(Memory)
         self._journal = registry.get(Journal)
 
@@ -40,6 +47,39 @@ class Knowledge:
         limit, now = min(request.limit or RECALLED, MAX_RECALLED), datetime.now(UTC).astimezone()
         found = await asyncio.to_thread(self._memory.recall.search, request.text, now, limit)
         return v1.RecallResponse(turns=[hit.turn for hit in found])
+
+    async def query(self, request: v1.QueryRequest) -> AsyncIterator[v1.QueryResponse]:
+        media_type, document = await self._queries.run(request)
+        for start in range(0, max(1, len(document)), MAX_PAGE_BYTES):
+            yield v1.QueryResponse(
+                media_type=media_type, data=document[start : start + MAX_PAGE_BYTES]
+            )
+
+    async def import_graph(
+        self, requests: AsyncIterator[v1.ImportGraphRequest]
+    ) -> v1.ImportGraphResponse:
+        first, data = None, bytearray()
+        async for request in requests:
+            first = first or request
+            data += request.data
+            if len(data) > MAX_FILE_BYTES:
+                message = f"{first.name}: a file has at most 256 MiB; split it"
+                raise Fault(StatusCode.RESOURCE_EXHAUSTED, message)
+        first = first or v1.ImportGraphRequest()
+        name = first.name or "the file"
+        return await asyncio.to_thread(import_file, self._registry, name, first.format, bytes(data))
+
+    async def export_graph(
+        self, request: v1.ExportGraphRequest
+    ) -> AsyncIterator[v1.ExportGraphResponse]:
+        if request.format not in FORMATS:
+            raise invalid("a graph is exported as TriG or JSON-LD")
+        graph = self._memory.graph
+        with graph.scratch() as scratch, (scratch / "export").open("w+b") as file:
+            await asyncio.to_thread(graph.export, file, FORMATS[request.format])
+            file.seek(0)
+            while data := await asyncio.to_thread(file.read, MAX_PAGE_BYTES):
+                yield v1.ExportGraphResponse(data=data)
 
     async def rebuild(self, request: v1.RebuildRequest) -> v1.RebuildResponse:
         claims, turns = await asyncio.to_thread(self._memory.rebuild)

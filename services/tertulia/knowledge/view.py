@@ -22,7 +22,7 @@ from tertulia_client import v1
 
 # A search reads this many of the newest mentions, so that its cost does not grow with the graph.
 PAGES = (12, 150)
-TRUST_SAMPLE = 20
+TRUST_SAMPLE = 12
 UNSTORED = LATEST // 2  # the first rank of what is held in memory
 
 
@@ -38,6 +38,7 @@ class View:
         # IRIs that were free, and now stand for one individual.
         self.minted: set[str] = set()
         self._nodes: dict[str, Node | None] = {}
+        self._merging: set[str] = set()
         self._same: dict[str, list[str]] = {}
 
     def add(self, event: v1.Event) -> Fact:
@@ -46,6 +47,7 @@ class View:
         for node in nodes_in(event.assertion):
             self.introduce(node)
         if fact.relation == SAME_AS:
+            self._merging |= {fact.subject, fact.object}
             self._same.clear()
         return fact
 
@@ -56,9 +58,7 @@ class View:
     def node(self, iri: str) -> Node | None:
         """The entity, or the one that it was merged into."""
         iri = self.same(iri)[0]
-        if iri not in self._added and iri not in self._nodes:
-            self._nodes[iri] = self.index.node(iri, self.listener)
-        return self._added.get(iri) or self._nodes[iri]
+        return self._added.get(iri) or self._stored(iri)
 
     def mint(self, node: Node, is_shared: bool = False) -> Node:
         """Gives a new entity an IRI of its own. A shared one, such as tea, is the same for all."""
@@ -74,9 +74,6 @@ class View:
             self.minted.add(iri)
         return self.introduce(replace(node, iri=iri))
 
-    def introduced(self) -> set[str]:
-        return set(self._added)
-
     def find(self, by: Literal["key", "sound"], text: str) -> list[Node]:
         """The entities whose label has the same key, or whose first name has the same sound."""
         form = key if by == "key" else sound
@@ -90,15 +87,17 @@ class View:
     def same(self, iri: str) -> list[str]:
         """An entity's IRIs, with the one that the others were merged into first."""
         if iri not in self._same:
-            found = [iri]
-            merges: list[Fact] = []
-            for known in found:
-                merges += self.facts(Pattern([known], [SAME_AS]))
-                merges += self.facts(Pattern(None, [SAME_AS], [known]))
-                found += {end for merge in merges for end in (merge.subject, merge.object)} - {
-                    *found
-                }
-            merged = {merge.subject for merge in merges}
+            found, merged = [iri], set[str]()
+            for known in found if iri in self._merging or iri in self.index.merging else ():
+                merges = [
+                    *self.facts(Pattern([known], [SAME_AS])),
+                    *self.facts(Pattern(None, [SAME_AS], [known])),
+                ]
+                others = {end for merge in merges for end in (merge.subject, merge.object)}
+                if (node := self._stored(known)) and node.person_id:  # two people were merged
+                    others.update(self.index.iris("person_id", node.person_id))
+                found += others - {*found}
+                merged.update(merge.subject for merge in merges)
             found.sort(key=lambda one: (one in merged, one))
             self._same.update(dict.fromkeys(found, found))
         return self._same[iri]
@@ -139,33 +138,25 @@ class View:
         return (fact for fact in affirmed if not self.holds(fact))
 
     def holds(self, fact: Fact) -> bool:
-        later = self.bearing_on(fact, after=fact.rank)
+        later = self.bearing_on(fact, later_by=self.same(fact.source))
         return not fact.former and not any(self._retires(other, fact) for other in later)
 
-    def bearing_on(self, fact: Fact, after: int = -LATEST) -> Iterator[Fact]:
-        """The mentions that could repeat, deny or replace a fact."""
+    def bearing_on(self, fact: Fact, later_by: list[str] | None = None) -> Iterator[Fact]:
+        """The mentions that could repeat, deny or replace it: all, or a source's later ones."""
         ontology, relation = self.ontology, fact.relation
-        subjects, objects = self.same(fact.subject), self.alike(fact.object)
-        kindred = ontology.broader(relation) | ontology.narrower(relation)
-        patterns = [Pattern(subjects, kindred | ontology.opposites(relation), objects)]
+        subjects, objects = self.same(fact.subject), self.same(fact.object)
+        patterns = [Pattern(subjects, ontology.kindred(relation), objects, later_by)]
         if ontology.role(relation):
-            patterns.append(Pattern(objects, None, subjects))
-        if fact.positive:
-            patterns.append(Pattern(subjects, ontology.one_object(relation)))
-            patterns.append(Pattern(None, ontology.one_subject(relation), objects))
+            patterns.append(Pattern(objects, None, subjects, later_by))
+        if fact.positive and (single := ontology.one_object(relation)):
+            patterns.append(Pattern(subjects, single, None, later_by))
+        if fact.positive and (single := ontology.one_subject(relation)):
+            patterns.append(Pattern(None, single, objects, later_by))
+        after = fact.rank if later_by else -LATEST
         return chain.from_iterable(self.facts(pattern, after) for pattern in patterns)
 
-    def alike(self, iri: str) -> list[str]:
-        """Its IRIs, and for a common phrase those of its other forms: "dog" and "the dogs"."""
-        node = self.node(iri) if iri else None
-        if node is None:
-            return [iri]
-        if node.naming != v1.NAMING_UNSPECIFIED or node.is_person:
-            return self.same(iri)
-        if (slot := f"like {iri}") not in self._same:
-            forms = [other.iri for other in self.find("key", node.label) if not other.is_person]
-            self._same[slot] = list({iri, *forms})
-        return self._same[slot]
+    def clashes(self, one: Fact, other: Fact) -> bool:
+        return self.denies(one, other) or self.excludes(one, other)
 
     def denies(self, one: Fact, other: Fact) -> bool:
         """Whether one of them says that the other is not so."""
@@ -176,11 +167,12 @@ class View:
         if self._same_pair(one, other):
             ruled_out = ontology.opposites if rest.positive else ontology.narrower
             return affirmed.relation in ruled_out(rest.relation)
-        is_reversed = one.subject in self.same(other.object) and one.object in self.same(
-            other.subject
+        if rest.positive or not ontology.role(rest.relation):
+            return False
+        is_reversed = self._same_pair(
+            one, other._replace(subject=other.object, object=other.subject)
         )
-        converse = affirmed.relation in ontology.converses(rest.relation)
-        return is_reversed and converse and not rest.positive
+        return is_reversed and affirmed.relation in ontology.converses(rest.relation)
 
     def excludes(self, one: Fact, other: Fact) -> bool:
         """Whether they give two values where there can be only one."""
@@ -198,26 +190,37 @@ class View:
         return same_stance and implied and self._same_pair(one, other)
 
     def trust(self, source: str) -> float:
-        """How often others bore out this source's latest claims, with a prior of one in two."""
+        """How often most others bore out its latest claims, with a prior of one in two."""
         borne_out = disputed = 0
         for fact in _last_mentions(iter(self.index.said_by(source, TRUST_SAMPLE))):
             others = [other for other in self.bearing_on(fact) if other.source != source]
-            borne_out += any(self.agrees(fact, other) for other in others)
-            disputed += any(self.denies(fact, o) or self.excludes(fact, o) for o in others)
+            support = {other.source for other in others if self.agrees(fact, other)}
+            against = {o.source for o in others if self.clashes(fact, o)}
+            # The source has a vote too, so one against one decides nothing.
+            borne_out += bool(support) and 1 + len(support) > len(against)
+            disputed += 1 + len(support) < len(against) or fact.subject in against
         return (1 + borne_out) / (2 + borne_out + disputed)
+
+    def _stored(self, iri: str) -> Node | None:
+        if iri not in self._nodes and self.listener.hears_shared:
+            self._nodes[iri] = self.index.node(iri, self.listener)
+        return self._nodes.get(iri)
 
     def _retires(self, later: Fact, earlier: Fact) -> bool:
         """Only a speaker's own later word does, and a mere "maybe" does not undo a certainty."""
         is_guess = later.certainty == v1.CERTAINTY_POSSIBLE < earlier.certainty
         is_unreal = later.auxiliary in UNREAL and later.auxiliary != earlier.auxiliary
-        if later.voice != earlier.voice or is_guess or is_unreal:
+        is_own = (
+            later.source in self.same(earlier.source) and later.according_to == earlier.according_to
+        )
+        if not is_own or is_guess or is_unreal:
             return False
         if later.former:
             return self.agrees(later._replace(former=False, positive=earlier.positive), earlier)
-        return self.denies(later, earlier) or self.excludes(later, earlier)
+        return self.clashes(later, earlier)
 
     def _same_pair(self, one: Fact, other: Fact) -> bool:
-        return other.subject in self.same(one.subject) and other.object in self.alike(one.object)
+        return other.subject in self.same(one.subject) and other.object in self.same(one.object)
 
     def _grain(self, fact: Fact) -> str:
         """One can live in a flat, in Delft and in Holland, and work both at Acme and at home."""

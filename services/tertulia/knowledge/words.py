@@ -1,13 +1,16 @@
 """When two wordings are the same: labels, keys, and the sound of a name."""
 
 import re
+import string
 import unicodedata
+from functools import lru_cache
 
 
 def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+CACHED = 8192
 ARTICLES = frozenset({"a", "an", "the", "some", "any"})
 PREPOSITIONS = word_set(
     "about above at behind by for from in inside into near of on out over to under up with"
@@ -40,6 +43,8 @@ SOUNDS = [
 
 def words(text: str) -> list[str]:
     """In lower case, without punctuation. Text that has nothing else keeps its symbols."""
+    if text.isascii():
+        return re.findall("[a-z0-9]+", text.lower()) or text.split()
     text = unicodedata.normalize("NFKC", text).casefold()
     spaced = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in text)
     return spaced.split() or text.split()
@@ -62,6 +67,7 @@ def singular(word: str) -> str:
     )
 
 
+@lru_cache(CACHED)
 def key(text: str) -> str:
     """The same for "the Cafés" and "a cafe"."""
     found = words(_unaccented(text))
@@ -77,6 +83,7 @@ def is_time(text: str) -> bool:
     return bool(TIME.search(text))
 
 
+@lru_cache(CACHED)
 def sound(name: str) -> str:
     """The same for first names that a recogniser cannot tell apart, such as Mira and Meera."""
     first = "".join(words(_unaccented(name))[:1])
@@ -87,3 +94,11 @@ def sound(name: str) -> str:
 
 def _unaccented(text: str) -> str:
     return re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
+
+
+def capitalised(name: str) -> str:
+    """A recogniser may give no capitals. A name that has any is left as it is."""
+    if not name.islower():
+        return name
+    article, rest = ("the ", name[4:]) if name.startswith("the ") else ("", name)
+    return article + string.capwords(rest)

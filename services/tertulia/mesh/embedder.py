@@ -60,7 +60,7 @@ class Embedder:
 
 def _sentence_transformer(name: str) -> Callable[[Sequence[str]], Vectors]:
     try:
-        from sentence_transformers import SentenceTransformer  # type: ignore[import-not-found]
+        from sentence_transformers import SentenceTransformer
 
         model = SentenceTransformer(name)
     except (ImportError, OSError, ValueError) as error:

@@ -2,12 +2,12 @@
 
 from collections.abc import Generator, Iterator
 from datetime import date
-from functools import cache
 from zoneinfo import ZoneInfo
 
 from pyoxigraph import Literal, NamedNode, Quad, RdfFormat, parse
 
 from tertulia.knowledge.facts import AGENT, SAME_AS, WORLD, escape
+from tertulia.knowledge.index import CONFIDENCE
 from tertulia.knowledge.ontology import Ontology, local_name
 from tertulia.knowledge.rdf.vocabulary import (
     CLAIMS,
@@ -16,6 +16,7 @@ from tertulia.knowledge.rdf.vocabulary import (
     ONTOLOGY,
     PERSPECTIVES,
     PREFIXES,
+    known,
     term,
 )
 from tertulia.knowledge.words import fold
@@ -44,7 +45,6 @@ DIMENSIONS = [
         },
     ),
 ]
-known = cache(term)  # for the vocabulary only, so that no word of anyone's stays in it
 
 
 def quads_of(event: v1.Event) -> Quads:
@@ -58,13 +58,16 @@ def quads_of(event: v1.Event) -> Quads:
         yield from _context(
             v1.Setting(id=event.conversation_id, date=f"{began:%Y-%m-%d}", place=context.place)
         )
+    elif event.topic == CONFIDENCE:
+        for turn_id in v1.Confidence.FromString(event.other.value).turn_ids:
+            yield _confidential(_episode_iris(event.conversation_id, turn_id, is_text=True)[1])
     elif event.topic == IMPORTED_QUADS:
         yield from parse(v1.ImportedQuads.FromString(event.other.value).text, RdfFormat.N_QUADS)
 
 
 def fixed_quads(ontology: Ontology) -> Quads:
     """What every graph holds: the ontology, the agent, and the values of perspectives."""
-    yield from (Quad(*triple, ONTOLOGY) for triple in ontology.triples)
+    yield from (Quad(s, p, o, ONTOLOGY) for s, p, o in ontology.triples)
     yield from _node(INSTANCES, NamedNode(AGENT.iri), AGENT.label, "n2mu:robot")
     for _, prefix, kind, codes in DIMENSIONS:
         for name in codes:
@@ -100,11 +103,13 @@ def _assertion(event: v1.Event) -> Quads:
     yield from _episode(said.setting.id, event.conversation_id, signal, is_text)
     yield from _source(said.source.entity, actor, is_text)
     yield Quad(episode, known("sem:hasActor"), actor, INTERACTIONS)
+    if said.confidential:
+        yield _confidential(episode)
     kinds = ["gaf:Mention"]
     if claim.predicate or said.imported:
         kinds.append("grasp:Statement" if is_text else "grasp:Experience")
     yield from _node(PERSPECTIVES, mention, None, *kinds)
-    about = {
+    about: dict[str, NamedNode | Literal | None] = {
         "grasp:wasAttributedTo": actor,
         "prov:wasDerivedFrom": episode,
         "sem:hasBeginTimeStamp": _text(str(event.time.ToMilliseconds())),
@@ -176,6 +181,10 @@ def _source(source: v1.Entity, actor: NamedNode, is_text: bool) -> Quads:
         yield Quad(actor, known("owl:sameAs"), NamedNode(source.iri), CLAIMS)
 
 
+def _confidential(utterance: NamedNode) -> Quad:
+    return Quad(utterance, known("tertulia:confidential"), Literal(True), INTERACTIONS)
+
+
 def _instance(entity: v1.Entity) -> Quads:
     node = NamedNode(entity.iri)
     yield from _node(INSTANCES, node, entity.label, "gaf:Instance")
@@ -213,7 +222,7 @@ def _context(setting: v1.Setting) -> Quads:
     yield from _node(INTERACTIONS, context, None, "eps:Context")
     yield from _node(INTERACTIONS, time, None, "sem:Time", "time:DateTimeDescription")
     yield from _node(INTERACTIONS, place, label, "n2mu:location", "sem:Place")
-    statements = [
+    statements: list[tuple[NamedNode, str, NamedNode | Literal]] = [
         (context, "n2mu:id", _text(setting.id)),
         (context, "sem:hasBeginTimeStamp", time),
         (context, "sem:hasPlace", place),

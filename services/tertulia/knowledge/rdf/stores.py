@@ -49,7 +49,7 @@ class Embedded:
         self._store.update(sparql)
 
     def quads(self) -> Iterator[Quad]:
-        return iter(self._store)
+        return self._store.quads_for_pattern(None, None, None)
 
     def flush(self) -> None:
         self._store.flush()

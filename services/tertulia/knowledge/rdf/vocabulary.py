@@ -1,5 +1,7 @@
 """Leolani's namespaces and named graphs."""
 
+from functools import cache
+
 from pyoxigraph import NamedNode
 
 from tertulia.knowledge.facts import WORLD
@@ -36,6 +38,8 @@ def term(name: str) -> NamedNode:
     prefix, _, local = name.partition(":")
     return NamedNode(PREFIXES[prefix] + local)
 
+
+known = cache(term)  # for the vocabulary only, so that no word of anyone's stays in it
 
 ONTOLOGY = term("leolaniWorld:Ontology")
 INSTANCES = term("leolaniWorld:Instances")

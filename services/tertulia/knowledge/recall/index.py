@@ -59,20 +59,22 @@ class Recall:
         """Embeds some of the turns that are missing. False once none is."""
         with self._indexing:
             events = list(islice(self._journal.read(self._position), BATCH))
-            rows = [self._row(position, event) for position, event in events if _text(event)]
-            with self._database.transaction() as sql:
-                sql.executemany(  # an event may have been erased while it was being embedded
-                    "INSERT OR IGNORE INTO recall SELECT ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?"
-                    " WHERE EXISTS (SELECT 1 FROM events WHERE position = ?1)",
-                    rows,
-                )
+            if rows := [self._row(position, event) for position, event in events if _text(event)]:
+                with self._database.transaction() as sql:
+                    sql.executemany(  # an event may have been erased while it was being embedded
+                        "INSERT OR IGNORE INTO recall SELECT ?1, ?, ?, ?, ?, ?, ?, ?, ?, ?"
+                        " WHERE EXISTS (SELECT 1 FROM events WHERE position = ?1)",
+                        rows,
+                    )
             self._position = events[-1][0] if events else self._position
-            return len(events) == BATCH
+        with self._searching:
+            self._load()
+        return len(events) == BATCH
 
     def unload(self) -> None:
         with self._searching:
             self._corpus, self._loaded, self._erased = Corpus(), 0, self._erasures.count
-            self._people_revision = self._people.revision
+            self._named = (0, 0)
 
     def rebuild(self) -> int:
         with self._indexing, self._database.transaction() as sql:
@@ -85,22 +87,24 @@ class Recall:
         return count
 
     def search(
-        self,
-        text: str,
-        now: datetime,
-        limit: int,
-        hidden: Collection[str] = (),
-        *,
-        questions: bool = True,
-        is_urgent: bool = False,
+        self, text: str, now: datetime, limit: int, hidden: Collection[str] | None = None
     ) -> list[Recalled]:
-        """Best first, without the `hidden` turn ids. If urgent, it waits for no backlog."""
-        while self.advance() and not is_urgent:
+        """Best first. For a speaker, give the turn ids that are `hidden` from them.
+
+        They then get no questions either, and do not wait while a long backlog is embedded.
+        """
+        while self.advance() and hidden is None:
             pass
-        vector = self._registry.get(Embedder).embed([text])[0]
+        embed = self._registry.get(Embedder).embed
         with self._searching:
-            self._load()
-            hits = self._corpus.search(text, vector, now, limit, hidden, questions)
+            hits = self._corpus.search(text, embed, now, limit, hidden)
+        return list(self._recalled(hits))
+
+    def containing(self, text: str, limit: int, hidden: Collection[str]) -> list[Recalled]:
+        """The latest turns that are no questions, and have every keyword of a text."""
+        self.advance()
+        with self._searching:
+            hits = self._corpus.containing(text, limit, hidden)
         return list(self._recalled(hits))
 
     def _load(self) -> None:
@@ -113,12 +117,10 @@ class Recall:
         while rows := self._database.sql.execute(query, [self._loaded]).fetchall():
             self._corpus.extend([Row._make(row[1:]) for row in rows])
             self._loaded = rows[-1][0]
-        if (
-            self._people_revision != (revision := self._people.revision)
-            or not self._corpus.is_named
-        ):
-            self._corpus.rename({person.id: person.name for person in self._people.everyone()})
-            self._people_revision = revision
+        if self._named != (state := (self._people.revision, len(self._corpus.speakers))):
+            people = ((self._people.get(id_), name) for id_, name in self._corpus.speakers)
+            self._corpus.rename([person.name if person else name for person, name in people])
+            self._named = state
 
     def _recalled(self, hits: Iterable[Hit]) -> Iterable[Recalled]:
         for hit in hits:
@@ -148,7 +150,8 @@ class Recall:
 
 def _text(event: v1.Event) -> str:
     """What a person said: in a turn here, or in an utterance that was imported with its claims."""
-    return event.assertion.utterance if event.assertion.imported else event.turn.signal.text
+    said = event.assertion
+    return said.utterance if said.imported and not said.confidential else event.turn.signal.text
 
 
 def _turn_id(event: v1.Event) -> str:

@@ -1,37 +1,33 @@
 """Ranks turns by meaning, keywords, speaker, time, and the turns around them."""
 
-from collections.abc import Collection, Mapping, Sequence
+import re
+from collections.abc import Callable, Collection, Sequence
 from datetime import datetime
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tertulia.knowledge.recall.periods import period_in
-from tertulia.knowledge.recall.terms import terms
-from tertulia.knowledge.words import sound, words
+from tertulia.knowledge.recall.terms import STOP_WORDS, terms
+from tertulia.knowledge.words import sound
 from tertulia.mesh.embedder import Vectors
 
-
-class Weights(NamedTuple):
-    """In units of cosine similarity."""
-
-    keywords: float = 0.5
-    speaker: float = 0.2
-    period: float = 0.3
-    length: float = 0.05
-    # The share that a turn takes of its neighbours' relevance.
-    before: float = 0.4
-    after: float = 0.2
-    further: float = 0.2
-    conversation: float = 0.3
-
-
-WEIGHTS = Weights()
+# What each adds to a turn's cosine similarity, at most.
+KEYWORDS, SPEAKER, NAMED, PERIOD = 0.3, 0.25, 0.1, 0.3
+LENGTH = 0.05  # times the logarithm of its number of keywords
+# The share that a turn takes of the relevance of others in its conversation.
+BEFORE, AFTER, FURTHER, PEAK = 0.35, 0.2, 0.2, 0.2
 BM25_K, BM25_B = 1.2, 0.3
 # People tell of a day in the days after it.
 TOLD_WITHIN_SECONDS = 7 * 86400
-MAX_TERMS = 32
+MAX_TERMS, MAX_NAMES = 32, 4
+# "What did she say about" is no part of what she said.
+FRAME = re.compile(
+    r"(?i)^.{0,40}?\b(say|said|tell|told|mention|talk)\w{0,3}( me| you| us)? about\b"
+)
+WORD = re.compile(r"([^\W\d_]+)(?:['’]s\b)?")
 
 
 class Row(NamedTuple):
@@ -57,7 +53,7 @@ class _Column:
 
     def __init__(self) -> None:
         self._room: NDArray[Any] = np.zeros(0)
-        self.values = self._room
+        self.values: NDArray[Any] = self._room
 
     def extend(self, more: NDArray[Any]) -> None:
         used, needed = len(self.values), len(self.values) + len(more)
@@ -72,9 +68,10 @@ class Corpus:
     def __init__(self) -> None:
         self._event_ids: list[str] = []
         self._rows: dict[str, int] = {}
-        self._speakers: dict[tuple[str, str], int] = {}
-        self._names: Mapping[str, str] = {}
-        self.is_named = False
+        # Each speaker's person id and name as stored, with their number; and their names now.
+        self.speakers: dict[tuple[str, str], int] = {}
+        self.names: list[str] = []
+        self._sounds: list[str] = []
         # For each conversation: its number, and its latest row.
         self._conversations: dict[str, tuple[int, int]] = {}
         self._vectors, self._times, self._lengths = _Column(), _Column(), _Column()
@@ -84,9 +81,8 @@ class Corpus:
         # All keywords in a row, and where each turn's end.
         self._terms, self._ends = _Column(), _Column()
 
-    def rename(self, names: Mapping[str, str]) -> None:
-        """Gives the current name for each person id."""
-        self._names, self.is_named = names, True
+    def rename(self, names: list[str]) -> None:
+        self.names, self._sounds = names, list(map(sound, names))
 
     def extend(self, rows: Sequence[Row]) -> None:
         first, links = len(self._event_ids), []
@@ -96,7 +92,7 @@ class Corpus:
             new = len(self._conversations), -1
             conversation, previous = self._conversations.get(row.conversation_id, new)
             self._conversations[row.conversation_id] = conversation, number
-            speaker = self._speakers.setdefault((row.speaker_id, row.speaker), len(self._speakers))
+            speaker = self.speakers.setdefault((row.speaker_id, row.speaker), len(self.speakers))
             links.append((conversation, previous, speaker, len(row.terms) // 4))
         conversations, earlier, speakers, lengths = np.array(links).T
         vectors = np.frombuffer(b"".join(row.vector for row in rows), "<f2")
@@ -118,46 +114,70 @@ class Corpus:
     def search(
         self,
         text: str,
-        vector: Vectors,
+        embed: Callable[[Sequence[str]], Vectors],
         now: datetime,
         limit: int,
-        hidden: Collection[str] = (),
-        questions: bool = True,
-        weights: Weights = WEIGHTS,
+        hidden: Collection[str] | None,
     ) -> list[Hit]:
         if not self._event_ids:
             return []
-        names = [self._names.get(person_id, name) for person_id, name in self._speakers]
-        heard = set(map(sound, words(text)))
-        is_named = np.array([sound(name) in heard for name in names])
-        left_out = (
-            np.zeros(len(self._event_ids), bool) if questions else self._is_question.values.copy()
-        )
-        left_out[[self._rows[turn_id] for turn_id in hidden if turn_id in self._rows]] = True
+        left_out = self._left_out(hidden)
+        topic, names = self._without_names(text)
 
-        similarity = self._vectors.values @ vector
-        own = similarity + weights.keywords * self._bm25(text)
+        similarity = self._vectors.values @ embed([topic])[0]
+        own = similarity + KEYWORDS * self._bm25(topic)
         own[left_out] = 0  # what is hidden must not even lift its neighbours
-        scores = own + self._from_neighbours(own, weights)
-        scores += weights.length * np.log1p(self._lengths.values)
-        scores += (weights.speaker * is_named.astype(np.float32))[self._speaker.values]
+        scores = own + self._from_neighbours(own) + LENGTH * np.log1p(self._lengths.values)
+        for name in names:
+            is_speaker = np.array([sound(name) == other for other in self._sounds], np.float32)
+            scores += SPEAKER * is_speaker[self._speaker.values]
+            for term in terms(name):
+                scores[self._rows_with(term)[0]] += NAMED
         if period := period_in(text, now):
             start, end = (moment.timestamp() for moment in period)
             late = (self._times.values - end) / TOLD_WITHIN_SECONDS
             scores += (
-                weights.period
-                * (self._times.values >= start)
-                * np.where(late < 0, 1, 0.7 * (late < 1))
+                PERIOD * (self._times.values >= start) * np.where(late < 0, 1, (late < 1) / 1.5)
             )
         scores[left_out] = -np.inf
 
         best = np.argpartition(-scores, min(limit, len(scores) - 1))[:limit]
         best = best[np.lexsort((-best, -scores[best]))]  # the later of two equals
-        return [
-            Hit(self._event_ids[row], names[self._speaker.values[row]], float(similarity[row]))
-            for row in best
-            if not left_out[row]
-        ]
+        return [self._hit(row, float(similarity[row])) for row in best if not left_out[row]]
+
+    def containing(self, text: str, limit: int, hidden: Collection[str]) -> list[Hit]:
+        wanted = terms(self._without_names(text)[0])[:MAX_TERMS]
+        if not wanted or not self._event_ids:
+            return []
+        rows = reduce(np.intersect1d, (self._rows_with(term)[0] for term in wanted))
+        return [self._hit(row, 0) for row in rows[~self._left_out(hidden)[rows]][::-1][:limit]]
+
+    def _hit(self, row: int, similarity: float) -> Hit:
+        return Hit(self._event_ids[row], self.names[self._speaker.values[row]], similarity)
+
+    def _left_out(self, hidden: Collection[str] | None) -> NDArray[np.bool_]:
+        left_out: NDArray[np.bool_] = self._is_question.values & (hidden is not None)
+        left_out[[self._rows[turn_id] for turn_id in hidden or () if turn_id in self._rows]] = True
+        return left_out
+
+    def _without_names(self, text: str) -> tuple[str, list[str]]:
+        """People do not say their own names, so a speaker's name is a filter and no keyword."""
+        names: list[str] = []
+
+        def take(match: re.Match[str]) -> str:
+            word = match[1]
+            if sound(word) not in self._sounds or (word in STOP_WORDS and not word.istitle()):
+                return match[0]
+            names.append(word)
+            return ""
+
+        topic = " ".join(FRAME.sub("", WORD.sub(take, text)).split())
+        return topic or text, list(dict.fromkeys(names))[:MAX_NAMES]
+
+    def _rows_with(self, term: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """The turns that have a keyword, and how often each has it."""
+        places = np.flatnonzero(self._terms.values == term)
+        return np.unique(np.searchsorted(self._ends.values, places, "right"), return_counts=True)
 
     def _bm25(self, text: str) -> Vectors:
         """As a share of the most that the query's keywords could score."""
@@ -165,17 +185,14 @@ class Corpus:
         scores, most = np.zeros(count, np.float32), 1e-9
         mean_length = max(1, len(self._terms.values) / count)
         for term in list(dict.fromkeys(terms(text)))[:MAX_TERMS]:
-            places = np.flatnonzero(self._terms.values == term)
-            rows, often = np.unique(
-                np.searchsorted(self._ends.values, places, "right"), return_counts=True
-            )
+            rows, often = self._rows_with(term)
             rarity = np.log1p((count - len(rows) + 0.5) / (len(rows) + 0.5))
             damping = BM25_K * (1 - BM25_B + BM25_B * lengths[rows] / mean_length)
             scores[rows] += rarity * often * (BM25_K + 1) / (often + damping)
             most += rarity * bool(len(rows))
         return scores / np.float32(most)
 
-    def _from_neighbours(self, own: Vectors, weights: Weights) -> Vectors:
+    def _from_neighbours(self, own: Vectors) -> Vectors:
         """An answer often shares no word with the question, but the turn before it does."""
         previous, following = self._previous.values, self._next.values
         padded = np.append(own, own.mean())
@@ -185,7 +202,6 @@ class Corpus:
         )
         peaks = np.zeros(len(self._conversations), np.float32)
         np.maximum.at(peaks, self._conversation.values, own)
-        lifted: Vectors = (
-            weights.before * before + weights.after * after + weights.further * further
-        )
-        return lifted + weights.conversation * peaks[self._conversation.values]
+        lifted: Vectors = BEFORE * before + AFTER * after + FURTHER * further
+        lifted += PEAK * peaks[self._conversation.values]
+        return lifted

@@ -2,7 +2,7 @@
 
 import zlib
 
-import snowballstemmer
+from Stemmer import Stemmer  # type: ignore[import-not-found]
 
 from tertulia.knowledge.talk.english import IRREGULAR
 from tertulia.knowledge.words import word_set, words
@@ -20,7 +20,7 @@ LEMMAS = {form: verb for verb, forms in IRREGULAR.items() for form in forms}
 
 
 def keywords(text: str) -> list[str]:
-    stemmer = snowballstemmer.stemmer("english")  # it has state, so threads cannot share one
+    stemmer = Stemmer("english", 0)  # it has state, so threads cannot share one
     kept = [LEMMAS.get(word, word) for word in words(text) if word not in STOP_WORDS]
     return list(stemmer.stemWords(kept))
 

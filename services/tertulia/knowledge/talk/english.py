@@ -98,6 +98,8 @@ def verb_phrase(
 ) -> str:
     """ "live-in" as "lives in", "probably doesn't live in", "used to live in" and so on."""
     verb, *rest = predicate.split("-")
+    if verb in ("will", "can", "should", "must", "might") and rest:  # as Leolani writes them
+        auxiliary, verb, *rest = verb, *rest
     if verb == "born":
         verb, rest, auxiliary, former = "be", [verb, *rest], "did", False
     if hedge == "possibly" and not former and auxiliary in ("", "will"):

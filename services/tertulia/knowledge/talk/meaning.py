@@ -85,6 +85,9 @@ PRONOUNS = {
 }
 OWNED = re.compile(r"(?i)(?:(.+)['’]s|(my|our|your|his|her|their)) (.+)")
 YEARS = re.compile(r"(?i)(.+?)[ -]years?[ -]old|(\d{1,3})")
+# "Where do you work?" "For Acme."
+ANSWER_OPENERS = ("in", "at", "from", "for", "as")
+ANSWER_ENDINGS = tuple(f"-{word}" for word in ANSWER_OPENERS)
 USED_TO = re.compile(r"(?i)\bused? to\b")
 IS_CALLED = re.compile(r"(?i)(\b(is|are|am|was)|['’](s|m|re))\b.*\bcalled\b|\bcall me\b")
 
@@ -157,6 +160,8 @@ def _move_boundary(predicate: str, phrase: Phrase, ontology: Ontology) -> tuple[
     if predicate in ("be", "age", "turn") and (years := YEARS.fullmatch(phrase.text)):
         return "age", Phrase(years[1] or years[2])
     parts = phrase.text.split()
+    if parts[1:] and parts[0].lower() in ANSWER_OPENERS and predicate.endswith(ANSWER_ENDINGS):
+        return predicate, Phrase(" ".join(parts[1:]), phrase.proper)
     for count in range(min(4, len(parts) - 1), 0, -1):
         longer = f"{predicate}-{fold(' '.join(parts[:count]))}"
         last = parts[count - 1].lower()

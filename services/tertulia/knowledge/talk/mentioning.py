@@ -2,91 +2,75 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from tertulia.dataflow import Context
-from tertulia.knowledge.facts import AGENT, Node
-from tertulia.knowledge.talk.meaning import Phrase
-from tertulia.knowledge.talk.names import bearers
-from tertulia.knowledge.talk.referents import Doubt, Resolver
+from tertulia.knowledge.facts import AGENT, Node, nodes_in
+from tertulia.knowledge.recall.terms import STOP_WORDS
+from tertulia.knowledge.talk.names import bearers, thing
 from tertulia.knowledge.talk.scene import Attention, Scene
 from tertulia.knowledge.talk.ties import members
-from tertulia.knowledge.words import is_time, word_set
+from tertulia.knowledge.words import is_time, word_set, words
 from tertulia_client import v1
 
-MAX_MENTIONS = 20
+MAX_MENTIONS, MAX_WORDS = 20, 1000
 WORD = re.compile(r"[^\W\d_]+")
 # Without capitals, these are far more often words than the names that they also are.
-COMMON = word_set(
-    "a am an art bill can do faith grace he hope i in is joy mark may me my no on pat ray rob "
-    "rose so sue will"
-)
+COMMON = STOP_WORDS | word_set("art bill faith grace hope joy mark may pat ray rob rose sue")
+Found = Iterator[tuple[Node, re.Match[str]]]
 
 
 def note_mentions(context: Context) -> None:
     """Runs for every turn as it is committed, whatever its program was."""
-    offered = [node.value for node in context.exchange.offers if isinstance(node.value, Attention)]
-    if not offered and not context.consented:
+    attended = [node.value for node in context.exchange.offers if isinstance(node.value, Attention)]
+    if not attended and not context.consented:
         return
     scene = Scene(context)
-    for effect in context.effects:
-        if isinstance(effect, v1.Event) and effect.HasField("assertion"):
-            scene.view.add(effect)
-    scene.confidential = context.exchange.confidential
-    found: list[tuple[Node, re.Match[str]]] = []
     if context.consented:
-        claimed = scene.view.introduced()
-        found = list(_asked_about(scene, offered, claimed))
-        found += _spotted(
-            scene, taken={at for _, match in found for at in range(*match.span())}, claimed=claimed
-        )
-    for node, match in list({node.iri: (node, match) for node, match in found}.values())[
-        :MAX_MENTIONS
-    ]:
-        said = v1.Assertion(denotations=[node.denotation()], confidential=scene.confidential)
-        said.segment.index.CopyFrom(
-            v1.Index(container_id=scene.said.id, start=match.start(), stop=match.end())
-        )
-        scene.record(said)
-    named = [Attention(node) for node, _ in found if node.may_be_person]
-    scene.shift_focus(offered or named)
+        events = (effect for effect in context.effects if isinstance(effect, v1.Event))
+        claims = [event.assertion for event in events if event.HasField("assertion")]
+        claimed = [scene.view.introduce(node) for said in claims for node in nodes_in(said)]
+        found = list(_asked_about(scene, attended, claimed))
+        found += _spotted(scene, [*claimed, *(node for node, _ in found)])
+        for node, match in islice(
+            {node.iri: (node, m) for node, m in found}.values(), MAX_MENTIONS
+        ):
+            span = v1.Index(container_id=scene.said.id, start=match.start(), stop=match.end())
+            said = v1.Assertion(denotations=[node.denotation()], segment=v1.Ruler(index=span))
+            said.confidential = context.exchange.confidential
+            scene.record(said)
+        attended = attended or [Attention(node) for node, _ in found if node.may_be_person]
+        context.write(scene.memory.index.add_missing)  # which saves a second sync to disk
+    scene.shift_focus(attended)
 
 
-def _asked_about(
-    scene: Scene, offered: list[Attention], claimed: set[str]
-) -> Iterator[tuple[Node, re.Match[str]]]:
-    for node, noun in offered:
-        match = re.search(rf"(?i)(?<!\w){re.escape(node.name)}(?!\w)", scene.said.text)
-        is_plain = not noun and node.naming != v1.NAMING_RELATIVE
-        if match and is_plain and node.iri not in claimed:
-            yield (scene.view.node(node.iri) and node) or scene.view.mint(node), match
+def _asked_about(scene: Scene, attended: list[Attention], claimed: list[Node]) -> Found:
+    for node, noun in attended:
+        if noun or node.naming == v1.NAMING_RELATIVE or any(node.iri == c.iri for c in claimed):
+            continue
+        if match := re.search(rf"(?i)(?<!\w){re.escape(node.name)}(?!\w)", scene.said.text):
+            is_new = scene.view.node(node.iri) is None
+            yield scene.view.mint(node, not node.may_be_person) if is_new else node, match
 
 
-def _spotted(
-    scene: Scene, taken: set[int], claimed: set[str]
-) -> Iterator[tuple[Node, re.Match[str]]]:
+def _spotted(scene: Scene, noted: list[Node]) -> Found:
     """Known people, in any letter case or as "my sister", and new names by their capitals."""
-    text, resolver = scene.said.text, Resolver(scene, True, {})
-    claimed_words = {w.lower() for n in scene.view.nodes(claimed) for w in WORD.findall(n.name)}
-    previous = ""
-    for match in list(WORD.finditer(text))[:400]:
-        word, before = match[0], text[: match.start()].rstrip()
-        is_capital = (
-            word.istitle() and bool(before) and before[-1] not in '.!?:"“' and len(word) > 1
-        )
-        people = [] if word.lower() in COMMON and not is_capital else bearers(scene, word, False)
-        if previous == "my" and not people:
+    text, previous = scene.said.text, ""
+    skipped = {word for node in (*noted, AGENT) for word in words(node.name)}
+    for match in islice(WORD.finditer(text), MAX_WORDS):
+        word, owned, previous = match[0], previous == "my", match[0].lower()
+        opens = text[max(0, match.start() - 3) : match.start()].rstrip()[-1:] in '.!?:"“'
+        is_capital = word.istitle() and len(word) > 1 and not opens
+        if word.lower() in skipped or (word.lower() in COMMON and not is_capital):
+            continue
+        people = bearers(scene, word, by_sound=False)
+        if owned and not people:
             people = [
                 node for node, _ in members(scene.view, scene.speaker, word) if node.is_person
             ]
-        previous = word.lower()
-        if match.start() in taken or word.lower() in claimed_words:
-            continue
         # Where a name fits several people, the turn may concern any of them.
-        scene.context.concerns(person for node in people for person in node.lineage)
-        if len(people) == 1 and people[0].iri not in claimed:
+        scene.context.names(person for node in people for person in node.lineage)
+        if len(people) == 1 and all(people[0].iri != node.iri for node in noted):
             yield people[0], match
-        elif is_capital and not people and not is_time(word) and word != AGENT.name:
-            try:
-                yield resolver.resolve(Phrase(word, proper=True)), match
-            except Doubt:
-                continue
+        elif is_capital and not people and not is_time(word):
+            yield thing(scene, word, True, frozenset()), match

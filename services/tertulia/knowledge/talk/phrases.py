@@ -29,7 +29,7 @@ def people_meant(context: Context, words: str) -> list[str]:
     scene = Scene(context)
     nodes = _candidates(scene, read_phrase(words, scene.ontology, proper=True))
     people = [node for node in nodes if node.may_be_person and node.is_named]
-    context.concerns(person for node in people for person in node.lineage)
+    context.names(person for node in people for person in node.lineage)
     return _names(scene, people)
 
 
@@ -63,7 +63,7 @@ def places_meant(context: Context, words: str) -> list[str]:
         # A town says more than its country.
         for fact, node in sorted(named, key=lambda one: "country" in one[1].types)[:1]:
             scene.draw_on([fact])
-            context.concerns(person.lineage)
+            context.names(person.lineage)
             places.append(node)
     return _names(scene, places)
 

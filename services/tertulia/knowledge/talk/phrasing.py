@@ -1,7 +1,7 @@
 """Facts in words, from the listener's point of view."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -156,3 +156,25 @@ class Phrasing:
             former=fact.former,
             hedge=HEDGES.get(fact.certainty, ""),
         )
+
+
+def grouped(facts: Iterable[Fact]) -> list[list[Fact]]:
+    """Facts that one clause can say: those with one stance, and one subject or one object."""
+
+    def fit(facts: list[Fact]) -> bool:
+        stances = {
+            (f.relation, f.positive, f.certainty, f.former, f.auxiliary, f.according_to)
+            for f in facts
+        }
+        return len(stances) == 1 and 1 in (
+            len({f.subject for f in facts}),
+            len({f.object for f in facts}),
+        )
+
+    groups: list[list[Fact]] = []
+    for fact in facts:
+        if group := next((group for group in groups if fit([*group, fact])), None):
+            group.append(fact)
+        else:
+            groups.append([fact])
+    return groups

@@ -1,84 +1,88 @@
 """Quotes what was said, where no claim answers the question."""
 
 import re
+from contextlib import suppress
 from datetime import datetime
 
 from tertulia.knowledge.recall.index import Recalled
 from tertulia.knowledge.recall.terms import keywords
 from tertulia.knowledge.talk import english
+from tertulia.knowledge.talk.names import bearers
 from tertulia.knowledge.talk.scene import Scene
 from tertulia.knowledge.talk.ties import members
+from tertulia.knowledge.words import sound
 from tertulia.mesh.events import instant
 from tertulia_client.rpc import Fault
 
 CANDIDATES = 10
-MIN_SIMILARITY = 0.35
+# Cosines. Among the turns of one speaker, a weaker likeness is less often chance.
+NEAR, NEAR_FOR_SPEAKER = 0.3, 0.2
 MAX_QUOTED_WORDS = 40
-NAMES_ITSELF = re.compile(r"(?i)\b(i|we)\b.*\b(say|said|tell|told|mention|talk)")
+FIRST_PERSON = re.compile(r"(?i)\b(i|me|my)\b")
+SAYER = re.compile(r"(?i)\b(\w+) (?:just |ever )?(?:say|said|tell|told|mention|talk)")
+TIMES = frozenset(keywords("yesterday today last week month morning earlier"))
 
 
-def recollect(scene: Scene, text: str, strictly: bool = False) -> bool:
-    """`strictly` takes only a turn that has every keyword of the question."""
-    context, listener = scene.context, scene.view.listener
-    wanted = set(keywords(text))
-    if not wanted and strictly:
-        return False
-    if not listener.hears_shared:
+def recall(scene: Scene, question: str) -> bool:
+    """Answers "What did Mira say about her trip?" with the best turn, if it is near enough."""
+    wanted = set(keywords(question)) - TIMES
+    if not scene.view.listener.hears_shared:
         for event in reversed(scene.thread.unstored):
-            if _covers(wanted, event.assertion.utterance, strictly):
+            if wanted & set(keywords(event.assertion.utterance)):
                 _quote(scene, "you", event.assertion.utterance, wanted, instant(event.time))
                 return True
         return False
-    index, query = scene.memory.index, _with_names(scene, text)
-    hidden = index.confidential_turns(listener)
-    try:
-        found = scene.memory.recall.search(
-            query, context.now, CANDIDATES, hidden, questions=False, is_urgent=True
-        )
-    except Fault:  # there is no embedder
-        if strictly:
-            return False
-        raise
-    is_personal = strictly and re.search(r"(?i)\b(i|my|me)\b", text)
-    for hit in found:
-        is_own = hit.speaker_id == context.person_id
-        topic = wanted - set(keywords(hit.turn.speaker))
-        if (is_own or not is_personal) and _is_relevant(hit, topic, strictly):
-            context.concerns(event_ids=[hit.event_id])
-            scene.confidential |= index.is_confided(hit.turn.turn_id)
-            _quote(
-                scene,
-                "you" if is_own else hit.turn.speaker,
-                hit.turn.text,
-                topic,
-                instant(hit.turn.time),
-            )
+    hidden = scene.memory.index.confidential_turns(scene.view.listener)
+    query = _with_names(scene, question)
+    hits = scene.memory.recall.search(query, scene.context.now, CANDIDATES, hidden)
+    sayer = "".join(SAYER.findall(question)[:1]).lower()
+    is_by_name = any(node.is_named for node in bearers(scene, sayer, by_sound=True))
+    if sayer in ("i", "we"):
+        hits = [hit for hit in hits if hit.speaker_id == scene.context.person_id]
+    elif is_by_name:  # what someone else said of it is no answer
+        hits = [hit for hit in hits if sound(sayer) == sound(hit.turn.speaker)]
+    for hit in hits:
+        topic = wanted - set(keywords(f"{sayer} {hit.turn.speaker}"))
+        is_near = hit.similarity >= (NEAR_FOR_SPEAKER if is_by_name else NEAR)
+        if is_near or not topic or topic & set(keywords(hit.turn.text)):
+            _quote_stored(scene, hit, topic)
             return True
     return False
 
 
-def _is_relevant(hit: Recalled, topic: set[str], strictly: bool) -> bool:
-    topic = topic - set(keywords("yesterday today last week month morning earlier"))
-    if strictly:
-        return (
-            bool(topic) and _covers(topic, hit.turn.text, True) and not hit.turn.text.endswith("?")
-        )
-    return not topic or hit.similarity >= MIN_SIMILARITY or _covers(topic, hit.turn.text, False)
+def recall_instead(scene: Scene) -> bool:
+    """For a question that claims do not answer, only a turn with all of its keywords will do."""
+    question, listener = scene.said.text, scene.view.listener
+    if not listener.hears_shared:
+        return False
+    hits = []
+    with suppress(Fault):  # there is no embedder
+        hidden = scene.memory.index.confidential_turns(listener)
+        hits = scene.memory.recall.containing(question, CANDIDATES, hidden)
+    wanted = set(keywords(question))
+    for hit in hits:
+        is_theirs = hit.speaker_id == scene.context.person_id or not FIRST_PERSON.search(question)
+        is_whole = wanted <= set(keywords(f"{hit.turn.speaker} {hit.turn.text}"))
+        if is_theirs and is_whole and not hit.turn.text.endswith("?"):
+            _quote_stored(scene, hit, wanted)
+            return True
+    return False
 
 
-def _covers(wanted: set[str], text: str, wholly: bool) -> bool:
-    shared = wanted & set(keywords(text))
-    return shared == wanted if wholly else bool(shared)
-
-
-def _with_names(scene: Scene, text: str) -> str:
+def _with_names(scene: Scene, question: str) -> str:
     """Adds the names behind "I" and "my sister", since turns are searched by speaker."""
-    names = [scene.speaker.name] if NAMES_ITSELF.search(text) else []
-    for noun in re.findall(r"(?i)\bmy (\w+)", text)[:3]:
-        names += [
-            node.name for node, _ in members(scene.view, scene.speaker, noun) if node.is_named
-        ]
-    return " ".join([text, *names])
+    names = [scene.speaker.name] if FIRST_PERSON.search(question) else []
+    for noun in re.findall(r"(?i)\bmy (\w+)", question)[:3]:
+        related = members(scene.view, scene.speaker, noun)
+        names += [node.name for node, _ in related if node.is_named]
+    return " ".join([question, *names])
+
+
+def _quote_stored(scene: Scene, hit: Recalled, topic: set[str]) -> None:
+    scene.context.concerns(event_ids=[hit.event_id])
+    scene.confidential |= scene.memory.index.is_confided(hit.turn.turn_id)
+    speaker = "you" if hit.speaker_id == scene.context.person_id else hit.turn.speaker
+    _quote(scene, speaker, hit.turn.text, topic, instant(hit.turn.time))
 
 
 def _quote(scene: Scene, speaker: str, text: str, topic: set[str], time: datetime) -> None:
@@ -86,7 +90,5 @@ def _quote(scene: Scene, speaker: str, text: str, topic: set[str], time: datetim
         sentences = re.split(r"(?<=[.!?])\s+", text)
         text = max(sentences, key=lambda one: len(topic & set(keywords(one))))
         text = " ".join(text.split()[:MAX_QUOTED_WORDS])
-    when = english.when(time, scene.context.now)
-    scene.context.tell(
-        f'{speaker[:1].upper()}{speaker[1:]} said {when}: "{english.sentence(text)}"'
-    )
+    said = english.sentence(f"{speaker} said {english.when(time, scene.context.now)}")
+    scene.context.tell(f'{said[:-1]}: "{english.sentence(text)}"')

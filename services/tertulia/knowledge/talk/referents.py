@@ -19,15 +19,14 @@ from tertulia.knowledge.talk.meaning import (
     Related,
     Speaker,
 )
-from tertulia.knowledge.talk.names import bearers, capitalised, things_called
+from tertulia.knowledge.talk.names import ACTORS, PLACES, bearers, is_name, named, thing
 from tertulia.knowledge.talk.scene import Scene
-from tertulia.knowledge.talk.ties import GENDERS, members, ties
-from tertulia.knowledge.words import fold, is_plural, is_time, key, words
+from tertulia.knowledge.talk.ties import GENDERS, is_human, members, ties, unnamed
+from tertulia.knowledge.words import capitalised, fold, is_plural, is_time, key
 from tertulia_client import v1
 
-PLACES = frozenset({"location", "institution"})
 ANYTHING: Names = frozenset()
-INDEFINITE = re.compile(r"(?i)an? (?=.)")
+DEFINITE = re.compile(r"(?i)(the|this|that) .")
 
 
 @dataclass
@@ -93,7 +92,7 @@ class Resolver:
         present = [node for node in self._scene.present if _suits(word, node)]
         if referent.word.lower() != "this" or not present:
             for node, noun, *_ in self._scene.focus:
-                if _suits(word, self._unnamed(node, noun) if noun else node):
+                if _suits(word, unnamed(self._ontology, node, noun) if noun else node):
                     return Related(Known(node), noun) if noun else Known(node)
         if len(present) > 1 and word != "it":
             raise Doubt(referent, present)
@@ -103,10 +102,10 @@ class Resolver:
         """The one whom "my sister Mira" or "the waiter Carl" names."""
         described = self.expand(described)
         if not isinstance(described, Related):
-            unnamed = self.resolve(described)
-            return unnamed if unnamed.is_named else self._christen(unnamed, name, None)
+            bearer = self.resolve(described)
+            return bearer if bearer.is_named else self._christen(bearer, name, None)
         owner, noun = self.resolve(described.owner), described.noun
-        blank = self._unnamed(owner, noun)
+        blank = unnamed(self._ontology, owner, noun)
         known = [node for node, _ in members(self._view, owner, noun, loosely=True)]
         namesakes = bearers(self._scene, name, self._by_sound)
         already = [node for node in namesakes if node.iri in {one.iri for one in known}]
@@ -124,15 +123,24 @@ class Resolver:
         slots = [n for n in known if n.naming == v1.NAMING_RELATIVE and not is_plural(n.name)]
         if slots and not already:
             node = self._christen(slots[0], name, node)
-        node = node or self._view.mint(_named(blank, name))
+        node = node or self._view.mint(named(blank, name))
         node = self._view.introduce(replace(node, types=node.types | blank.types))
         self._link(owner, noun, node)
         return node
 
-    def _christen(self, unnamed: Node, name: str, known: Node | None) -> Node:
+    def fill(self, owner: Node, noun: str, member: Node) -> None:
+        """After "Mira is my sister", all that was said of "my sister" is about Mira."""
+        known = [node for node, _ in members(self._view, owner, noun)]
+        slots = [
+            node for node in known if node.naming == v1.NAMING_RELATIVE and not _is_group(node)
+        ]
+        if slots and member.is_named and member.iri not in {node.iri for node in known}:
+            self.links.append(Link(slots[0], SAME_AS, member))
+
+    def _christen(self, nameless: Node, name: str, known: Node | None) -> Node:
         if known:
-            self.links.append(Link(unnamed, SAME_AS, known))
-        return known or self._view.introduce(_named(unnamed, name))
+            self.links.append(Link(nameless, SAME_AS, known))
+        return known or self._view.introduce(named(nameless, name))
 
     def _related(self, related: Related) -> Node:
         owner, noun = self.resolve(related.owner), related.noun
@@ -145,7 +153,7 @@ class Resolver:
             node = self._choose(related, [node for node, _ in found])
             self._scene.draw_on(fact for member, fact in found if member.iri == node.iri)
         else:
-            node = self._view.mint(self._unnamed(owner, noun))
+            node = self._view.mint(unnamed(self._ontology, owner, noun))
             self._link(owner, noun, node)
         self._scene.owners[node.iri] = owner, noun
         return node
@@ -156,79 +164,30 @@ class Resolver:
             Link(owner, relation, node) if owner_first else Link(node, relation, owner)
         )
 
-    def _unnamed(self, owner: Node, noun: str) -> Node:
-        ontology = self._ontology
-        relation, owner_first = ontology.link(noun)
-        types = {fold(key(noun)), *ontology.kinds(noun)}
-        head = ontology.link(key(noun).rpartition(" ")[2])[0]
-        if not owner_first or ontology.role(head) or self._is_human(noun):
-            types |= PERSON | (ontology.domain(head if owner_first else relation) & GENDERS)
-        label = f"{owner.label}-{fold(noun)}"
-        return Node("", label, noun, frozenset(types), v1.NAMING_RELATIVE)
-
     def _phrase(self, phrase: Phrase, expected: Names) -> Node:
         text, scene = phrase.text, self._scene
-        first, *rest = words(text)
-        kinds = frozenset({"name"}) if "name" in expected else self._ontology.kinds(text)
-        if (
-            first in ("the", "this", "that")
-            and rest
-            and (node := self._described(phrase, expected))
-        ):
+        if "name" in expected:  # the word "Annie", and nobody who bears it
+            return self._view.mint(Node("", fold(text), capitalised(text)), is_shared=True)
+        if DEFINITE.match(text) and (node := self._described(phrase, expected)):
             return node
-        is_name = self._is_name(phrase, expected, kinds)
-        may_be_person = not expected & {*PLACES, "name"} and (is_name or not kinds)
-        if may_be_person and (people := bearers(scene, text, is_name and self._by_sound)):
+        proper = is_name(scene, phrase, expected)
+        may_be_person = not expected & PLACES and (proper or not self._ontology.kinds(text))
+        if may_be_person and (people := bearers(scene, text, proper and self._by_sound)):
             return self._choose(Phrase(text, True), people)
-        label = fold(INDEFINITE.sub("", text, 1) if first in ("a", "an") else text)
-        if is_name and expected & {"person", "agent"}:
-            kinds = frozenset()  # Olive and Cook are people here
-        known = [] if "name" in expected else things_called(scene, text)
-        if is_name and expected & {"person", "agent"}:
-            known = [node for node in known if not kinds and not node.types & PLACES]
-        if known and (known[0].is_named or known[0].label == label):
-            return (
-                known[0]
-                if known[0].is_named
-                else _named(known[0], text)
-                if is_name
-                else replace(known[0], name=text)
-            )
-        node = Node("", label, text, kinds)
-        if "name" in expected:
-            node = replace(node, name=capitalised(text))
-        elif is_name:
-            node = _named(node, text)
-        return self._view.mint(node, is_shared=not node.is_named or bool(expected & PLACES))
-
-    def _is_name(self, phrase: Phrase, expected: Names, kinds: Names) -> bool:
-        """The parser's guess is mended where the relation or the capitals say otherwise."""
-        text, (first, *rest) = phrase.text, words(phrase.text)
-        is_actor = bool(expected & {"person", "agent"})
-        if is_time(text) and not (is_actor and phrase.proper):
-            return False
-        if phrase.proper:
-            return is_actor or not text.islower() or kinds <= {"country"}
-        if kinds - {"country"} or first in ("a", "an", "home", "school", "university", "town"):
-            return False
-        if expected & PLACES:
-            return bool(kinds) or text[0].isupper() or (first != "the" and len(rest) < 2)
-        is_uncased = self._scene.said.text.islower()
-        return is_uncased and is_actor and not rest and not is_plural(text)
+        return thing(scene, text, proper, expected)
 
     def _described(self, phrase: Phrase, expected: Names) -> Node | None:
-        """ "The waiter" or "that cup", if there is one that it could be."""
+        """Whom "the waiter" means, or what "that cup" does, if there is one that it could be."""
         scene, view = self._scene, self._view
         noun = phrase.text.split(maxsplit=1)[-1]
         kind = fold(key(noun))
         nearby = [focus.node for focus in scene.focus if not focus.noun] + scene.present
-        if node := next(
-            (node for node in nearby if kind in node.types and node.label != kind), None
-        ):
-            return view.node(node.iri) or view.introduce(node)
+        for node in nearby:
+            if kind in node.types and key(node.label) != key(noun):
+                return view.node(node.iri) or view.introduce(node)
         if own := [node for node, _ in members(view, scene.speaker, noun) if node.is_individual]:
             return self._choose(phrase, own)
-        if not self._is_human(noun) or "profession" in expected:
+        if not is_human(self._ontology, noun) or "profession" in expected:
             seen = islice(view.facts(Pattern([AGENT.iri], ["see"])), 12)
             return next((n for n in view.nodes([f.object for f in seen]) if kind in n.types), None)
         namesakes = view.find("key", noun)
@@ -238,9 +197,6 @@ class Resolver:
             return self._choose(phrase, people)
         types = PERSON | {kind} | (self._ontology.kinds(noun) & GENDERS)
         return view.mint(Node("", f"the-{kind}", f"the {noun}", types))
-
-    def _is_human(self, noun: str) -> bool:
-        return bool(self._ontology.kinds(noun) & {"person", "profession", *GENDERS})
 
     def _choose(self, referent: Referent, candidates: Sequence[Node]) -> Node:
         """The only one, or the only one who was picked before, spoken of, present, or theirs."""
@@ -252,35 +208,25 @@ class Resolver:
             return candidates[0]
         if picked := [iri for iri in scene.thread.chosen if iri in by_iri]:
             return by_iri[picked[0]]
-        for near in (
-            {focus.node.iri for focus in scene.focus},
-            {node.iri for node in scene.present},
-            {
-                n.iri
-                for n in candidates
-                for tie in ties(self._view, n)
-                if tie[0] == scene.speaker.iri
-            },
-        ):
-            if narrowed := {iri: node for iri, node in by_iri.items() if iri in near}:
+        theirs = (
+            n for n in candidates for tie in ties(self._view, n) if tie[0] == scene.speaker.iri
+        )
+        for near in ([focus.node for focus in scene.focus], scene.present, theirs):
+            if narrowed := by_iri.keys() & {node.iri for node in near}:
                 if len(narrowed) == 1:
-                    return next(iter(narrowed.values()))
+                    return by_iri[narrowed.pop()]
                 break
         raise Doubt(referent, list(by_iri.values()))
 
     def _typed(self, node: Node, expected: Names) -> Node:
         """What a relation says of its subject or object, where that fits with what is known."""
-        if node.may_be_person and expected & {"person", "agent"}:
+        if node.may_be_person and expected & ACTORS:
             types = PERSON | (expected & GENDERS if not node.types & GENDERS else ANYTHING)
         elif node.is_person or node.iri == AGENT.iri or is_time(node.name):
             types = ANYTHING
         else:
-            types = expected - {"person", "agent", "object", *GENDERS}
+            types = expected - {*ACTORS, "object", *GENDERS}
         return self._view.introduce(replace(node, types=node.types | types))
-
-
-def _named(node: Node, name: str) -> Node:
-    return replace(node, label=fold(name), name=capitalised(name), naming=v1.NAMING_PROPER)
 
 
 def _is_group(node: Node) -> bool:

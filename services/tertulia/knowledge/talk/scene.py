@@ -53,6 +53,12 @@ class Conversation:
     threads: dict[Whose, Thread] = field(default_factory=dict)
     focus: tuple[Focus, ...] = ()
     speakers: dict[str, Node] = field(default_factory=dict)
+    erasures: int = 0
+
+    def forget_if(self, erasures: int) -> None:
+        """After an erasure, "she" must not bring someone back."""
+        if erasures != self.erasures:
+            self.focus, self.speakers, self.erasures = (), {}, erasures
 
 
 class Scene:
@@ -64,6 +70,7 @@ class Scene:
         self.ontology = self.memory.ontology
         self.view = self.memory.view(Listener.of(context.speaker, context.consented))
         self.conversation = context.state(Conversation)
+        self.conversation.forget_if(self.memory.erasures.count)
         self._whose = context.speaker.person_id, bool(context.person_id), context.consented
         self.thread = self.conversation.threads.get(self._whose, Thread())
         for event in self.thread.unstored:
@@ -134,7 +141,7 @@ class Scene:
         said.utterance = self.said.text
         said.setting.id, said.setting.place = context.conversation_id, context.place
         people = people_in(said)
-        context.concerns(people)
+        context.names(people)
         earlier = {self.said.id} - {context.turn.signal.id}
         event = context.record(
             id=self._event_id(), assertion=said, person_ids=people, source_event_ids=earlier

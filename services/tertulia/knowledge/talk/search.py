@@ -10,7 +10,7 @@ from itertools import chain, islice
 from tertulia.knowledge.facts import Fact, Node, Pattern
 from tertulia.knowledge.ontology import Names
 from tertulia.knowledge.talk.meaning import Statement, Wh
-from tertulia.knowledge.talk.referents import INDEFINITE
+from tertulia.knowledge.talk.names import INDEFINITE
 from tertulia.knowledge.talk.scene import Scene
 from tertulia.knowledge.talk.ties import members
 from tertulia.knowledge.talk.triples import Triple
@@ -21,6 +21,8 @@ FOUND = 7  # one more than is said, to know that there is more
 COMPARED = 16  # wordings that are compared by embedding
 # Cosines above those of "tea" and "coffee", and of "eat" and "drink".
 SAME_THING, SAME_RELATION = 0.75, 0.6
+TOO_BROAD = frozenset({"know", "be-member-of", "be-family-of"})
+EMPTY_VERBS = ("be", "have", "favorite")
 WHEREABOUTS = frozenset(
     f"be{ending}"
     for ending in ("", "-in", "-at", "-on", "-under", "-behind", "-near", "-next-to", "-inside")
@@ -74,7 +76,7 @@ class Search:
             is_no = first.relation in (opposites if first.positive else broader)
             is_yes = first.positive and not is_no and first.relation not in broader - narrower
             return _verdict(first, "Yes, " if is_yes else "No, " if is_no else ""), facts
-        if self._objects and (instead := self._instead()):
+        if instead := self._instead():
             return _verdict(instead[0], "No, "), instead
         if past := _some(self._past(exact)):
             return "Not anymore: ", past
@@ -108,27 +110,25 @@ class Search:
         )
 
     def _instead(self) -> list[Fact]:
-        """ "Do I live in Delft?" has an answer if they live in Leiden."""
-        view, triple = self._view, self._triple
-        assert isinstance(triple.subject, Node) and isinstance(triple.object, Node)
-        patterns = (
-            Pattern(self._subjects, self._ontology.one_object(triple.relation)),
-            Pattern(None, self._ontology.one_subject(triple.relation), self._objects),
+        """Whether they live in Delft is answered by their living in Leiden."""
+        view, (subject, value), relation = (
+            self._view,
+            (self._triple.subject, self._triple.object),
+            self._triple.relation,
         )
-        asked = {
-            "subject": triple.subject.iri,
-            "object": triple.object.iri,
-            "object_name": triple.object.name,
-        }
-        facts = (fact for pattern in patterns for fact in view.affirmed(pattern))
+        if not isinstance(subject, Node) or not isinstance(value, Node):
+            return []
+        homes = view.affirmed(Pattern(self._subjects, self._ontology.one_object(relation)))
+        mothers = view.affirmed(Pattern(None, self._ontology.one_subject(relation), self._objects))
+        # A mother whose name is not known may well be the one who is asked about.
+        mothers = (f for f in mothers if any(n.is_named for n in view.nodes([f.subject])))
         return _some(
-            f for f in facts if view.excludes(f, f._replace(**asked)) and not self._is_unnamed(f)
-        )  # type: ignore[arg-type]
-
-    def _is_unnamed(self, fact: Fact) -> bool:
-        return any(
-            n.naming == v1.NAMING_RELATIVE for n in self._view.nodes([fact.subject])
-        ) and fact.subject not in (self._subjects or ())
+            fact
+            for fact in chain(homes, mothers)
+            if view.excludes(
+                fact, fact._replace(subject=subject.iri, object=value.iri, object_name=value.name)
+            )
+        )
 
     def _with_possessions(self, facts: list[Fact]) -> list[Fact]:
         """ "Do I have a dog?" is answered by "my dog is called Rex", unless it was since denied."""
@@ -147,48 +147,34 @@ class Search:
         """The relations to try in turn: by the ontology, by their verb, and last by embedding."""
         ontology, relation = self._ontology, self._triple.relation
         yield ontology.narrower(relation) | ({"be"} if relation == "work-as" else set())
-        side = (
-            self._view.relations("subject", self._subjects)
-            if self._subjects
-            else self._view.relations("object", self._objects or ())
-        )
-        near = {*ontology.parents(relation), *ontology.related(relation)} - {
-            "know",
-            "be-member-of",
-            "be-family-of",
-        }
-        verb = relation.partition("-")[0]
+        if self._subjects:
+            used = self._view.relations("subject", self._subjects)
+        else:
+            used = self._view.relations("object", self._objects or ())
+        near = {*ontology.parents(relation), *ontology.related(relation)} - TOO_BROAD
+        near = {narrow for one in near for narrow in ontology.narrower(one)}
+        # A brother is near a sister in the ontology, but is no answer to a question about her.
+        near = {one for one in near if not (ontology.role(one) and ontology.role(relation))}
+        yield frozenset(near | {other for other in used if self._has_same_verb(other)})
+        if _verb(relation) not in EMPTY_VERBS:
+            # Of two relations that it describes, the ontology has said all there is to say.
+            known = ontology.describes(relation)
+            others = [
+                other
+                for other in sorted(used - {relation})
+                if not (known and ontology.describes(other))
+            ]
+            others = [other for other in others if _verb(other) not in EMPTY_VERBS]
+            yield frozenset(self._alike(relation, others[:COMPARED], SAME_RELATION))
+
+    def _has_same_verb(self, other: str) -> bool:
+        relation = self._triple.relation
         if relation in WHEREABOUTS:
-            near |= (
-                WHEREABOUTS
-                if relation != "be" or self._triple.object in (Wh("where"), Wh("when"))
-                else set()
-            )
-        elif verb == "have":
-            near |= (
-                {other for other in side if ontology.possession(other)}
-                if relation == "have"
-                else set()
-            )
-        elif verb not in ("be", "favorite"):
-            near |= {other for other in side if other.partition("-")[0] == verb}
-        yield frozenset(
-            narrow
-            for top in near
-            for narrow in ontology.narrower(top)
-            if not ontology.role(narrow) or top in ontology.related(relation)
-        )
-        # The ontology has already said how the relations that it describes stand to each other.
-        unknown = sorted(
-            other
-            for other in side - {relation}
-            if not (ontology.describes(other) and ontology.describes(relation))
-        )
-        unknown = [other for other in unknown if not other.startswith(("be", "have", "favorite"))][
-            :COMPARED
-        ]
-        if verb not in ("be", "have", "favorite"):
-            yield frozenset(self._alike(relation, unknown, SAME_RELATION))
+            is_asked = relation != "be" or self._triple.object in (Wh("where"), Wh("when"))
+            return is_asked and other in WHEREABOUTS
+        if relation == "have":
+            return bool(self._ontology.possession(other))
+        return _verb(other) == _verb(relation) not in EMPTY_VERBS
 
     def _similar(self, pattern: Pattern, denials: bool = False) -> list[Fact]:
         """Facts about "green tea" or "a bicycle", for a question about tea or a bike."""
@@ -229,7 +215,7 @@ class Search:
             kinds = self._ontology.kinds(name)
             is_trade = INDEFINITE.match(name) and name.endswith(("er", "or", "ist", "ian", "ant"))
             return "profession" in kinds or bool(is_trade and not kinds)
-        if asked == Wh("when") and fact.relation.partition("-")[0] in (
+        if asked == Wh("when") and _verb(fact.relation) in (
             "be",
             "born",
             "live",
@@ -254,7 +240,11 @@ class Search:
         }
 
     def _iris(self, term: object) -> list[str] | None:
-        return self._view.alike(term.iri) if isinstance(term, Node) else None
+        return self._view.same(term.iri) if isinstance(term, Node) else None
+
+
+def _verb(relation: str) -> str:
+    return relation.partition("-")[0]
 
 
 def _some(facts: Iterable[Fact]) -> list[Fact]:

@@ -19,8 +19,9 @@ from tertulia.knowledge.talk.meaning import (
     Statement,
     normalise,
 )
-from tertulia.knowledge.talk.phrasing import Phrasing
-from tertulia.knowledge.talk.referents import INDEFINITE, Link, Resolver
+from tertulia.knowledge.talk.names import INDEFINITE
+from tertulia.knowledge.talk.phrasing import Phrasing, grouped
+from tertulia.knowledge.talk.referents import Link, Resolver
 from tertulia.knowledge.talk.scene import Scene
 from tertulia.knowledge.talk.thoughts import Reflection, Thought
 from tertulia.knowledge.talk.triples import triple_of
@@ -76,12 +77,7 @@ class Telling(Request):
         self, scene: Scene, phrasing: Phrasing, facts: list[Fact], is_secret: bool
     ) -> None:
         """Saying it back lets the speaker notice what was misheard."""
-        groups: dict[Fact, list[Fact]] = {}
-        for fact in facts:
-            groups.setdefault(
-                fact._replace(rank=0, event_id="", object="", object_name=""), []
-            ).append(fact)
-        echo = listed(phrasing.reported(*group) for group in groups.values())
+        echo = listed(phrasing.reported(*group) for group in grouped(facts))
         if is_secret:
             scene.context.tell("Okay, that stays between us.")
         elif len(echo.split()) > MAX_ECHOED_WORDS:
@@ -176,7 +172,10 @@ def _tell(
     event = scene.record(said)
     scene.context.reply.claims.append(claim)
     settled = replace(
-        statement, subject=Known(subject), predicate=triple.relation, object=value and Known(value)
+        statement,
+        subject=Known(subject),
+        predicate=triple.relation,
+        object=Known(value) if value else None,
     )
     reflection = Reflection(scene, phrasing, Fact.of(event, 0), settled)
     thoughts = list(reflection.thoughts())

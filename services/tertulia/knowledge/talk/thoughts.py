@@ -93,7 +93,7 @@ class Reflection:
     def _analogies(self) -> Iterator[Thought]:
         view, fact, phrasing = self._view, self._fact, self._phrasing
         relations = self._ontology.narrower(fact.relation)
-        subjects, objects = view.same(fact.subject), view.alike(fact.object)
+        subjects, objects = view.same(fact.subject), view.same(fact.object)
 
         def others(pattern: Pattern) -> list[Fact]:
             found = islice(view.current(pattern), LOOKED_AT)

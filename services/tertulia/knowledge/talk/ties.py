@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 
 from tertulia.knowledge.facts import Fact, Node, Pattern
+from tertulia.knowledge.ontology import Ontology
 from tertulia.knowledge.view import View
+from tertulia.knowledge.words import fold, key
+from tertulia_client import v1
 
 GENDERS = frozenset({"female", "male"})
 
@@ -36,6 +39,21 @@ def ties(view: View, node: Node) -> Iterator[tuple[str, str, Fact]]:
     owned = [r for r in view.relations("object", iris) if ontology.possession(r)]
     for fact in view.affirmed(Pattern(None, owned, iris)):
         yield fact.subject, ontology.possession(fact.relation), fact
+
+
+def unnamed(ontology: Ontology, owner: Node, noun: str) -> Node:
+    """A sister or a dog of whom nothing else is known. It has no IRI yet."""
+    relation, owner_first = ontology.link(noun)
+    head = ontology.link(key(noun).rpartition(" ")[2])[0]  # an ex-wife is a woman too
+    role = head if owner_first else relation
+    types = {fold(key(noun)), *ontology.kinds(noun)}
+    if ontology.role(role) or is_human(ontology, noun):
+        types |= {"person", *ontology.domain(role) & GENDERS}
+    return Node("", f"{owner.label}-{fold(noun)}", noun, frozenset(types), v1.NAMING_RELATIVE)
+
+
+def is_human(ontology: Ontology, noun: str) -> bool:
+    return bool(ontology.kinds(noun) & {"person", "profession", *GENDERS})
 
 
 def _linked(

@@ -62,7 +62,17 @@ def triple_of(statement: Statement, scene: Scene, resolver: Resolver, telling: b
         if isinstance(subject, Wh) or is_attribute(value):
             subject, value = value, subject
         else:
-            return linked(value, subject)
+            triple = linked(value, subject)
+            if (
+                telling
+                and statement.positive
+                and isinstance(triple.subject, Node)
+                and isinstance(triple.object, Node)
+            ):
+                ends = (triple.subject, triple.object)
+                owner, member = ends if ontology.link(value.noun)[1] else reversed(ends)
+                resolver.fill(owner, value.noun, member)
+            return triple
     if (
         predicate == "be"
         and isinstance(subject, Related)

@@ -1,0 +1,1 @@
+"""Reading what Leolani wrote: capsules, and graphs as TriG or JSON-LD."""
