@@ -74,6 +74,12 @@ async def test_accents_are_kept(say, hear):
     assert "São Paulo" in (await hear(await say("My sister lives in São Paulo, in Brazil."))).text
 
 
+async def test_an_expected_name_wins_a_close_call_but_no_other(say, hear):
+    names = ["Tariq Hassan", "Mira", "你好", ""]
+    assert "Tariq" in (await hear(await say("Where does Tariq live?"), names=names)).text
+    assert "Maria" in (await hear(await say("Where does Maria live?"), names=names)).text
+
+
 async def test_a_turn_of_25_seconds(say, hear):
     speech = await say(STORY)
     assert 24 < len(speech) / 22_050 < 30
@@ -108,7 +114,7 @@ def test_a_loop_is_cut_back_but_a_person_may_repeat_themselves():
 
 async def test_whole_questions_sound_more_complete_than_their_starts(say, hear):
     whole = await hear(await say("Can you move the meeting to Friday?"))
-    cut_off = await hear(await say("Can you move the meeting to the,"))
+    cut_off = await hear(await say("Can you move the meeting with,"))
     assert cut_off.completeness < 0.5 < 0.75 < whole.completeness
 
 

@@ -1,5 +1,7 @@
 import asyncio
 import threading
+from functools import partial
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -91,6 +93,21 @@ def test_an_endless_sentence_is_cut_between_words():
 )
 def test_to_live_is_told_from_lives(text, sound):
     assert sound in phonemes.sentences(text, "en")[0]
+
+
+async def test_only_an_awaited_job_with_no_others_gets_the_second_core(voice_folder):
+    vocoder, latent = Network(voice_folder / "vocoder.onnx"), np.zeros((1, 192, 1, 2), np.float32)
+    vocoder._helped = Mock()
+    work, release = partial(vocoder.run, {"latent": latent}), threading.Event()
+    await compute(Priority.PARTIAL, work, awaited=False)
+    other = asyncio.create_task(compute(Priority.BACKGROUND, release.wait, awaited=False))
+    await asyncio.sleep(0)
+    await compute(Priority.REPLY, work, awaited=True)
+    release.set()
+    await other
+    vocoder._helped.run.assert_not_called()
+    await compute(Priority.REPLY, work, awaited=True)
+    vocoder._helped.run.assert_called_once()
 
 
 async def test_cancelling_ends_work_that_has_started(voice_folder):

@@ -15,8 +15,9 @@ def session(model: Path | bytes, threads: int = 1) -> Session:
     """Runs on the calling thread alone by default: the mesh's workers decide who gets a core."""
     options = _options()
     options.intra_op_num_threads = threads
-    # A further thread takes small shares, in case it loses its core, and sleeps between runs.
+    # A further thread takes small shares, in case it loses its core, and soon goes to sleep.
     options.add_session_config_entry("session.dynamic_block_base", "4")
+    options.add_session_config_entry("session.intra_op.spin_duration_us", "100")
     options.add_session_config_entry("session.force_spinning_stop", "1")
     return Session(model, options, _PROVIDERS)
 

@@ -1,7 +1,6 @@
 """Runs the speech models so that unwanted work stops at once, and awaited work gets two cores."""
 
 import os
-import threading
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -14,14 +13,14 @@ from tertulia.mesh.workers import Priority, workers
 T = TypeVar("T")
 
 
-@dataclass
+@dataclass(eq=False)
 class _Job:
     awaited: bool = False
     options: RunOptions = field(default_factory=RunOptions)
 
 
 _job: ContextVar[_Job | None] = ContextVar("job", default=None)
-_second_core = threading.Lock()
+_wanted: set[_Job] = set()  # queued or running, and not cancelled
 
 
 async def compute(priority: Priority, work: Callable[[], T], awaited: bool) -> T:
@@ -33,15 +32,17 @@ async def compute(priority: Priority, work: Callable[[], T], awaited: bool) -> T
         _job.set(job)  # each piece of work has a context of its own
         return work()
 
+    _wanted.add(job)
     try:
         return await workers.run(priority, start)
     finally:
+        _wanted.remove(job)
         job.options.terminate = True
 
 
 class Network:
-    """A second thread cuts the time by a third and adds a quarter to the work, so one job at a
-    time may have it, and none while others are queueing. It also doubles the memory."""
+    """A second thread nearly halves the time on a free core, and only adds work on a busy one.
+    So a job has it while there is no other. It takes a second copy of the weights."""
 
     def __init__(self, file: Path, second_core: bool = False) -> None:
         self._alone = session(file)
@@ -50,9 +51,5 @@ class Network:
 
     def run(self, inputs: dict[str, Any]) -> Any:
         job = _job.get() or _Job()
-        if self._helped and job.awaited and not workers.busy and _second_core.acquire(False):
-            try:
-                return self._helped.run(self.outputs, inputs, job.options)
-            finally:
-                _second_core.release()
-        return self._alone.run(self.outputs, inputs, job.options)
+        helped = self._helped if job.awaited and len(_wanted) == 1 else None
+        return (helped or self._alone).run(self.outputs, inputs, job.options)

@@ -25,6 +25,7 @@ from tertulia_client import v1
 from tertulia_client.rpc import invalid
 
 MAX_SECONDS = 30
+MAX_NAMES = 200
 RECIPE = [f"{__package__}.{module}" for module in ("convert", "layers", "features")]
 
 _DOUBT = 0.2  # Whisper's chance of no speech, above which Silero is asked too
@@ -48,7 +49,7 @@ class Recognizer:
         self, requests: AsyncIterable[v1.TranscribeRequest]
     ) -> AsyncIterator[v1.TranscribeResponse]:
         async for utterance in self._utterances(requests):
-            hear = partial(self._hear, utterance.samples, draft="")
+            hear = partial(self._hear, utterance.samples, draft="", names=())
             heard = await compute(Priority.PARTIAL, hear, awaited=True)
             if heard.text:
                 yield v1.TranscribeResponse(
@@ -60,12 +61,12 @@ class Recognizer:
         if len(request.audio.pcm) > 2 * MAX_SECONDS * _format(request.audio).sample_rate:
             raise invalid(f"an utterance may last at most {MAX_SECONDS} s; Transcribe takes more")
         frames = microphone.frames(request.audio.pcm) + microphone.flush()
-        return self._hear(np.ravel(frames), request.draft)
+        return self._hear(np.ravel(frames), request.draft, tuple(request.names[:MAX_NAMES]))
 
-    def _hear(self, samples: Samples, draft: str) -> v1.RecognizeResponse:
+    def _hear(self, samples: Samples, draft: str, names: tuple[str, ...]) -> v1.RecognizeResponse:
         if not samples.any():
             return v1.RecognizeResponse()
-        heard = self._whisper.transcribe(samples, draft)
+        heard = self._whisper.transcribe(samples, draft, names)
         if not any(map(str.isalnum, heard.text)):
             return v1.RecognizeResponse()
         # Whisper makes up words for noise, and is only half aware that it does.

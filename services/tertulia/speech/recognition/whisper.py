@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
@@ -12,6 +13,7 @@ from tokenizers import Tokenizer
 from tertulia.speech.hearing import SAMPLE_RATE, Samples
 from tertulia.speech.networks import Network
 from tertulia.speech.recognition.features import POSITIONS, SAMPLES_A_POSITION, spectrogram
+from tertulia.speech.recognition.names import Names
 
 _PROMPT = "<|startoftranscript|><|en|><|transcribe|><|notimestamps|>"
 _END = "<|endoftext|>"
@@ -38,17 +40,22 @@ class Whisper:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         *self._prompt, self._end = self._encode(_PROMPT + _END)
         self._tokenizer.encode_special_tokens = True  # from here on, since a draft is only text
-        self._choices = int((self._tokens <= self._end).sum())
+        choices = self._tokens[self._tokens <= self._end].tolist()
+        self._columns = {token: column for column, token in enumerate(choices)}
         stops = [self._end, *(self._encode(stop)[0] for stop in _STOPS)]
         self._stops = np.flatnonzero(np.isin(self._tokens, stops))
+        self._names = lru_cache(1)(self._spell)
 
-    def transcribe(self, samples: Samples, draft: str = "") -> Transcript:
+    def transcribe(
+        self, samples: Samples, draft: str = "", names: tuple[str, ...] = ()
+    ) -> Transcript:
         positions = min(len(samples) // SAMPLES_A_POSITION + _SILENCE, POSITIONS)
         encoded = self._encoder.run({"power": spectrogram(samples, positions)})
         inputs = dict(zip(self._encoder.outputs, encoded, strict=True))
         past = [keys[:, :0] for keys in encoded[:-1]]
         limit = 8 + _TOKENS_A_SECOND * len(samples) // SAMPLE_RATE
         expected = self._encode(f" {draft[:2000]}")[:limit] if draft else []
+        favourites = self._names(names)
         said: list[int] = []
         chances: list[float] = []
         stops: list[float] = []  # for each token, the chance of a full stop or the end instead
@@ -58,24 +65,32 @@ class Whisper:
             *past, scores = self._decode(inputs, past, known + guess)
             if not said:
                 no_speech = float(scores[0, -1])
-            scores = scores[len(known) - 1 :, : self._choices]
-            best = scores.argmax(axis=1)
-            # A row holds only if every guess before it was right.
-            right = int(np.argmin([*(self._tokens[best[:-1]] == guess), False]))
-            for row, choice in enumerate(best[: right + 1]):
-                said.append(int(self._tokens[choice]))
-                chances.append(float(scores[row, choice]))
-                stops.append(float(scores[row, self._stops].sum()))
+            for right, row in enumerate(scores[len(known) - 1 :]):
+                said.append(self._choose(row, favourites.favoured(said)))
+                chances.append(float(row[self._columns[said[-1]]]))
+                stops.append(float(row[self._stops].sum()))
                 if said[-1] == self._end:
                     text = self._text(said[:-1])
                     ending = stops[-1] if text[-1:].isalnum() else math.prod(stops[-2:])
                     return Transcript(text, geometric_mean(chances), ending, no_speech)
                 if (repeated := _loop(said)) or len(said) > limit:
                     return Transcript(self._text(said[: len(said) - repeated]), 0, 0, no_speech)
+                if said[-1:] != guess[right : right + 1]:
+                    break  # the further rows follow a wrong guess
             past = [each[:, : len(self._prompt) + len(said) - 1] for each in past]
             known, guess, expected = said[-1:], [], expected[right:]
             if said[-1] in expected[:_LOOKAHEAD]:
                 guess = expected = expected[expected.index(said[-1]) + 1 :]
+
+    def _spell(self, names: tuple[str, ...]) -> Names:
+        return Names(self._encode(f" {word}") for name in names for word in name[:60].split())
+
+    def _choose(self, chances: Any, factors: dict[int, float]) -> int:
+        best = int(self._tokens[chances[: len(self._columns)].argmax()])
+        return max(
+            [best, *(factors.keys() & self._columns.keys())],
+            key=lambda token: chances[self._columns[token]] * factors.get(token, 1),
+        )
 
     def _decode(self, heard: dict[str, Any], past: list[Any], tokens: list[int]) -> Any:
         start = past[0].shape[1]

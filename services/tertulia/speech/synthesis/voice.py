@@ -95,9 +95,10 @@ class Voice:
 
     def _read(self, phonemes: str, rate: float) -> _Reading:
         # Piper puts a blank after each phoneme. One that the voice lacks is a blank too.
+        # Without the space, the first sound is clipped: "my" comes out as "by".
         blank = self._ids["_"][0]
-        ids = np.full(2 * len(phonemes) + 3, blank)
-        ids[::2] = [self._ids.get(phoneme, [blank])[0] for phoneme in f"^{phonemes}$"]
+        ids = np.full(2 * len(phonemes) + 5, blank)
+        ids[::2] = [self._ids.get(phoneme, [blank])[0] for phoneme in f"^ {phonemes}$"]
         random = np.random.default_rng(0)
         scales = [0, self._inference["length_scale"] / rate, self._inference["noise_w"]]
         inputs = {
@@ -110,7 +111,7 @@ class Voice:
         frames = np.ceil(duration.ravel()).astype(np.int64)
         deviation = np.repeat(np.exp(log_deviation) * self._inference["noise_scale"], frames, 2)
         noise = random.standard_normal(deviation.shape, np.float32)
-        return _Reading(np.repeat(mean, frames, 2) + noise * deviation, frames.cumsum()[3::2])
+        return _Reading(np.repeat(mean, frames, 2) + noise * deviation, frames.cumsum()[5::2])
 
     def _sound(self, prior: Frames, start: int, end: int) -> Samples:
         heard_from = max(0, start - _VOCODER_CONTEXT)

@@ -13,15 +13,17 @@ from tertulia.speech.recognition.whisper import Transcript
 WEIGHTS = Path(__file__).with_name("weights.npz")
 
 _STEP = SAMPLE_RATE // 50
+# Below these log-odds, as for "book lunch with", the words are unfinished however they sound.
+_DANGLING = -5
 
 
 def cues(heard: Transcript, samples: Samples, ngrams: NDArray[np.float16]) -> list[float]:
-    """Whisper's own view, its confidence, the wording, the voice's fading, and a constant."""
+    """The last words, Whisper's own view and confidence, the first words, the voice, and 1."""
     said = wording.words(heard.text)
     return [
+        float(ngrams[0, wording.closing(said)].sum()),
         math.log((heard.ending + 0.003) / (1.003 - heard.ending)),
         heard.confidence,
-        float(ngrams[0, wording.closing(said)].sum()),
         math.tanh(ngrams[1, wording.opening(said)].sum() / 2 + heard.text.endswith("?")),
         _fading(samples),
         1,
@@ -44,4 +46,5 @@ class Endings:
             self._ngrams, self._cues = weights["ngrams"], weights["cues"]
 
     def completeness(self, heard: Transcript, samples: Samples) -> float:
-        return 1 / (1 + math.exp(-self._cues @ cues(heard, samples, self._ngrams)))
+        found = cues(heard, samples, self._ngrams)
+        return 0 if found[0] < _DANGLING else 1 / (1 + math.exp(-self._cues @ found))
