@@ -54,9 +54,9 @@ def test_blocks_join_into_the_sound_of_the_whole(voice_folder):
 
 def test_a_cached_opening_costs_no_inference_and_sounds_the_same(voice_folder, monkeypatch):
     voice = Voice(voice_folder, 2, False)
-    first = next(voice.speak(phonemes.sentences("Your sister lives in Delft.", "en"), 1))
+    first = next(voice.speak(phonemes.sentences("Your sister Maria now lives in Delft.", "en"), 1))
     monkeypatch.delattr(Network, "run")
-    again = next(voice.speak(phonemes.sentences("Your sister lives in Rome.", "en"), 1))
+    again = next(voice.speak(phonemes.sentences("Your sister Maria now lives in Rome.", "en"), 1))
     assert np.array_equal(first.samples, again.samples)
 
 

@@ -19,7 +19,8 @@ _VOCODER_CONTEXT = 8
 # Blocks double in length, since each must be ready before the one before it has been played.
 _FIRST_BLOCK = 12
 _LONGEST_BLOCK = 96
-_OPENING = 18  # phonemes that are read before the first sound
+_OPENING = 28  # phonemes that are read before the first sound; with fewer it is less clear
+_JITTER = 0.5  # of the voice's own in the lengths of phonemes, which can swallow a short one
 _AUDIBLE = 0.004
 
 Frames = NDArray[np.float32]  # 1 x channels x frames
@@ -57,6 +58,8 @@ class Voice:
         self.language: str = settings["espeak"]["voice"]
         self._ids: dict[str, list[int]] = settings["phoneme_id_map"]
         self._inference: dict[str, float] = settings["inference"]
+        # LJSpeech's recordings start abruptly, so that "my" becomes "by" unless a space leads.
+        self._start = "^ " if settings.get("dataset") == "ljspeech" else "^"
         self._text = Network(folder / "text.onnx")
         self._flow = Network(folder / "flow.onnx", second_core)
         self._vocoder = Network(folder / "vocoder.onnx", second_core)
@@ -95,12 +98,12 @@ class Voice:
 
     def _read(self, phonemes: str, rate: float) -> _Reading:
         # Piper puts a blank after each phoneme. One that the voice lacks is a blank too.
-        # Without the space, the first sound is clipped: "my" comes out as "by".
         blank = self._ids["_"][0]
-        ids = np.full(2 * len(phonemes) + 5, blank)
-        ids[::2] = [self._ids.get(phoneme, [blank])[0] for phoneme in f"^ {phonemes}$"]
+        symbols = f"{self._start}{phonemes}$"
+        ids = np.full(2 * len(symbols) - 1, blank)
+        ids[::2] = [self._ids.get(phoneme, [blank])[0] for phoneme in symbols]
         random = np.random.default_rng(0)
-        scales = [0, self._inference["length_scale"] / rate, self._inference["noise_w"]]
+        scales = [0, self._inference["length_scale"] / rate, self._inference["noise_w"] * _JITTER]
         inputs = {
             "input": ids[None],
             "input_lengths": np.array([len(ids)]),
@@ -111,7 +114,8 @@ class Voice:
         frames = np.ceil(duration.ravel()).astype(np.int64)
         deviation = np.repeat(np.exp(log_deviation) * self._inference["noise_scale"], frames, 2)
         noise = random.standard_normal(deviation.shape, np.float32)
-        return _Reading(np.repeat(mean, frames, 2) + noise * deviation, frames.cumsum()[5::2])
+        ends = frames.cumsum()[2 * len(self._start) + 1 :: 2]
+        return _Reading(np.repeat(mean, frames, 2) + noise * deviation, ends)
 
     def _sound(self, prior: Frames, start: int, end: int) -> Samples:
         heard_from = max(0, start - _VOCODER_CONTEXT)
