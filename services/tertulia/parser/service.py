@@ -17,6 +17,10 @@ from tertulia_client import v1
 from tertulia_client.rpc import invalid
 
 MAX_CHARACTERS = 2000
+# When the reader is this sure that a turn is for memory or a cue, the other model is not asked.
+UNDISPUTED = 0.95
+# SMCalFlow's programs, other than fences and pleasantries.
+REQUESTS = ("(Yield ", "(let ", "(do ", "(DoNotConfirm")
 # How similar a user's example must be to take a turn: one that nothing else wants, a request to a
 # built-in domain, and a statement or question for memory.
 SIMILAR, VERY_SIMILAR, NEARLY_EQUAL = 0.45, 0.55, 0.8
@@ -62,12 +66,15 @@ class Parser:
 
     def _by_models(self, request: v1.ParseRequest, context: list[Exchange]) -> v1.ParseResponse:
         reading = self._reader.read(request)
-        if reading.ours < 0.5:
+        if reading.ours < UNDISPUTED:
             expression, confidence = self._writer.write(request.text, context)
             program = lispress.write(expression)
+            # "When is band practice?" could be for either. The surer of the two takes it.
+            surer = confidence > reading.ours and program.startswith(REQUESTS)
             # After the question of consent, only the reader may hear a yes.
-            if reading.may_confirm or "ConfirmAndReturnAction" not in program:
-                confidence *= 1 - reading.ours
+            allowed = reading.may_confirm or "ConfirmAndReturnAction" not in program
+            if allowed and (reading.ours < 0.5 or surer):
+                confidence *= 1 - min(reading.ours, 0.5)
                 return v1.ParseResponse(
                     program=program, confidence=confidence, emotion=reading.emotion
                 )
