@@ -81,7 +81,10 @@ def test_a_long_text_is_cut_and_marked(pieces):
 
 def test_context_is_functions_and_the_gist_of_the_reply():
     known = {"Yield", "Today", "Event", "Any"}
-    past = [("(Yield (Today))", "Monday."), ('(Yield (^(Event) Any "(Today)"))', "Which one?")]
+    past = [
+        ("(Yield (Today))", "Monday."),
+        ('(Yield (^(Event) Any "(Today)"))', "At 9 AM or at noon?"),
+    ]
     assert set(context.describe(past, known)) == {
         *("last: Yield", "last: Event", "last: Any", "older: Yield", "older: Today"),
         *("reply: asks", "reply: offers several"),

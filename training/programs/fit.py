@@ -21,7 +21,7 @@ from training.programs.optimiser import Optimiser
 from training.programs.variation import Variation
 
 BATCH, WARM_UP_STEPS, REPORT_SECONDS = 48, 80, 600
-GENERATED_ROUNDS = 70
+GENERATED_ROUNDS = 60
 
 log = logging.getLogger(__name__)
 

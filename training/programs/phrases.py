@@ -1,12 +1,13 @@
 """Generated turns for what Tertulia does and SMCalFlow has few examples of, or none.
 
 A relative or a home may stand for a name, a pronoun may come from another domain's turn, and
-people ask when they are free.
+people ask when they are free, or answer a question that only our executor asks.
 """
 
 import random
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from training.programs.corpus import Turn
 
@@ -40,6 +41,7 @@ FENCED_RELATIVE = re.compile(rf"\bmy ({'|'.join(RELATIVES)})\b", re.IGNORECASE)
 ANY_EVENT, ANYONE = "(^(Event) EmptyStructConstraint)", "(^(Recipient) EmptyStructConstraint)"
 ACTION = "(refer (^(Dynamic) ActionIntensionConstraint))"
 ME = "(AttendeeListHasRecipient (toRecipient (CurrentUser)))"
+DONE = Turn("", "(Yield (Execute (^(Dynamic) ConfirmAndReturnAction)))", "I've put that in.")
 QUESTIONS = {
     "what's the weather": "{}",
     "what will the weather be like": "{}",
@@ -53,6 +55,13 @@ QUESTIONS = {
     "should I bring a coat": "(NeedsJacket {})",
     "will I need an umbrella": "(WillRain {})",
 }
+EVENT_QUESTIONS = {
+    "Where is {}?": "location",
+    "When is {}?": "start",
+    "what time does {} end": "end",
+    "How long is {}?": "duration",
+    "Who is invited to {}?": "attendees",
+}
 
 
 def relative(chance: random.Random) -> str:
@@ -63,7 +72,15 @@ def relative(chance: random.Random) -> str:
 def generate(rounds: int, chance: random.Random) -> Iterator[Turn]:
     """Each round gives one turn of every kind."""
     for _ in range(rounds):
-        for kind in (_bookings, _pronouns, _availability, _weather, _second_thoughts):
+        for kind in (
+            _bookings,
+            _pronouns,
+            _availability,
+            _weather,
+            _second_thoughts,
+            _follow_ups,
+            _dates,
+        ):
             yield from kind(chance)
 
 
@@ -88,9 +105,8 @@ def _create(*constraints: str) -> str:
     return f"(Yield (CreateCommitEventWrapper (CreatePreflightEventWrapper {_all(*constraints)})))"
 
 
-def _revise(constraint: str) -> str:
+def _revise(constraint: str, old: str = "(^(Event) ConstraintTypeIntension)") -> str:
     root = '(refer (^(Dynamic) roleConstraint (Path.apply "output")))'
-    old = "(^(Event) ConstraintTypeIntension)"
     return f"(Yield (Execute (ReviseConstraint {root} {old} {constraint})))"
 
 
@@ -107,6 +123,12 @@ def _day(chance: random.Random) -> tuple[str, str]:
     weekday = chance.choice(WEEKDAYS)
     named = (f"on {weekday}", f"(NextDOW ({weekday}))")
     return chance.choice((("tomorrow", "(Tomorrow)"), ("today", "(Today)"), named))
+
+
+def _hour(chance: random.Random) -> tuple[str, str]:
+    """An hour of the day that needs no "am" or "pm". "One" is also a pronoun, so it comes often."""
+    hour = chance.choice((1, 1, 1, 2, 3, 4, 5, 6, 9, 10, 11, 12))
+    return "one" if hour == 1 else str(hour), f"(Number{'AM' if 6 < hour < 12 else 'PM'} {hour}L)"
 
 
 def _when(chance: random.Random) -> tuple[str, str]:
@@ -149,13 +171,12 @@ def _pronouns(chance: random.Random) -> Iterator[Turn]:
     yield Turn(booking.text, booking.program, context=(told,))
     text = chance.choice(("invite {}", "Invite {} too.", "add {} as well", "Please invite {}."))
     proposed = Turn("", _create(_when(chance)[1]), "Is this good?")
-    done = Turn("", "(Yield (Execute (^(Dynamic) ConfirmAndReturnAction)))", "I've put that in.")
     change = f"(UpdatePreflightEventWrapper (Event.id {_refer(ANY_EVENT)}) {_inviting(ANYONE)})"
     update = f"(Yield (UpdateCommitEventWrapper {change}))"
     context, program = chance.choice((
         ((told, proposed), _revise(_inviting(ANYONE))),
-        ((proposed, done), update),
-        ((proposed, done, told), update),
+        ((proposed, DONE), update),
+        ((proposed, DONE, told), update),
     ))  # fmt: skip
     yield Turn(text.format(who), program, context=context)
 
@@ -201,20 +222,75 @@ def _weather(chance: random.Random) -> Iterator[Turn]:
 
 
 def _second_thoughts(chance: random.Random) -> Iterator[Turn]:
-    name, hour = chance.choice(NAMES), chance.randint(1, 6)
+    name, (hour, clock) = chance.choice(NAMES), _hour(chance)
     booking = _booking(chance, name, _named(name), chance.choice((_when(chance), ("", ""))))
     if chance.random() < 0.5:
         full = f"{name} {chance.choice(SURNAMES)}"
         text = chance.choice(("I meant {}", "I mean {}.", "{}", "No, I meant {}.")).format(full)
         program = _clobber("(^(Recipient) ConstraintTypeIntension)", _named(full))
-        yield Turn(text, program, context=(Turn("", booking.program, "Which one: this or that?"),))
+        yield Turn(text, program, context=(Turn("", booking.program, "This one or that?"),))
     text = chance.choice(("How about {}?", "what about {}", "How about at {}?")).format(hour)
-    time = f"(DateTime.time_? (?= (NumberPM {hour}L)))"
-    if chance.random() < 0.4:
-        yield Turn(text, _revise(f"(Event.start_? {time})"), context=(booking,))
+    time = f"(DateTime.time_? (?= {clock}))"
+    if chance.random() < 0.6:
+        offer = replace(booking, reply=chance.choice(("Is this good?", "This one or that?")))
+        yield Turn(text, _revise(f"(Event.start_? {time})"), context=(offer,))
     else:
         table = f"(WeatherQueryApi (AtPlace (Here)) (DateTime.date_? (?= {_day(chance)[1]})))"
         table = chance.choice((table, table, f"(WeatherForEvent {_refer(ANY_EVENT)})"))
         forecast = Turn("", f"(Yield {chance.choice(list(QUESTIONS.values())).format(table)})")
         slot = '(^((Constraint DateTime)) roleConstraint (Path.apply "time"))'
         yield Turn(text, _clobber(slot, time), context=(forecast,))
+
+
+def _follow_ups(chance: random.Random) -> Iterator[Turn]:
+    name, what = chance.choice(NAMES), chance.choice(SUBJECTS + EVENTS)
+    booking = _booking(chance, name, _named(name), _when(chance))
+    text = chance.choice(
+        _words("""Did_that_work? did_it_go_through Is_it_booked? Did_you_book_it?
+        was_that_saved Did_you_do_that? Has_that_been_added? did_it_work""")
+    )
+    checked = Turn(text, f"(Yield (Execute {ACTION}))", context=(booking, DONE))
+
+    then = f"(Event.start_? (?= {_refer('(^(DateTime) EmptyStructConstraint)')}))"
+    who, constraint = chance.choice(((name, _named(name)), ("her", ANYONE), ("him", ANYONE)))
+    at_that_time = chance.choice((" then", " then.", " at that time", " for then"))
+    free = f"(Yield (RecipientAvailability {_inviting(_named(name))} false))"
+    booked = _booking(chance, who, constraint, (at_that_time, then))
+    booked = replace(booked, context=(Turn("", free, "Today at 3 PM."),))
+
+    deletion = f"(DeletePreflightEventWrapper (Event.id {_the_event('meeting')}))"
+    which = Turn("", f"(Yield (DeleteCommitEventWrapper {deletion}))", "This one or that?")
+    text = chance.choice(("{}", "the {}", "The {} one.", "I mean the {}")).format(what)
+    search = "(^((CalflowIntension (Constraint Event))) QueryEventIntensionConstraint)"
+    picked = Turn(text, _revise(f'(Event.subject_? (?~= "{what}"))', search), context=(which,))
+    yield from chance.sample((checked, booked, picked), 2)
+
+    place, ordinal = chance.choice(list(enumerate(("first", "second", "third", "fourth"), 1)))
+    role = f"(^(Event) roleConstraint (numberToIndexPath {place}L))"
+    event = f"(Execute (refer (& {role} (extensionConstraint {ANY_EVENT}))))"
+    question, field = chance.choice(list(EVENT_QUESTIONS.items()))
+    text = question.format(f"the {ordinal} {chance.choice(('one', 'one', 'event', 'meeting'))}")
+    search = f"(FindEventWrapperWithDefaults (EventOnDate {_day(chance)[1]} {ANY_EVENT}))"
+    listed = Turn("", f"(Yield {search})", "You have 4 events today, from 9 AM.")
+    yield Turn(text, f"(Yield (Event.{field} {event}))", context=(listed,))
+
+
+def _dates(chance: random.Random) -> Iterator[Turn]:
+    weekday, (hour, clock), (day, date) = chance.choice(WEEKDAYS), _hour(chance), _day(chance)
+    text = chance.choice(("What's the date next {}?", "what date is {}", "What's {}'s date?"))
+    asked = Turn(text.format(weekday), f"(Yield (NextDOW ({weekday})))")
+
+    month, first, last = chance.choice(MONTHS), chance.randint(4, 12), chance.randint(13, 20)
+    said = chance.choice(("I'm", "I'll be", "Mark me as", "I am"))
+    text = f"{said} out of office from {month} {first}th to the {last}th"
+    away = "(Event.showAs_? (?= (ShowAsStatus.OutOfOffice)))"
+    days = f"(EventAllDayForDateRange {away} (DateAndConstraint x0 (nextDayOfMonth x0 {last}L)))"
+    yield chance.choice((asked, Turn(text, f"(let (x0 (MD {first}L ({month}))) {_create(days)})")))
+
+    state, function = chance.choice(
+        (("busy", "IsBusy"), ("free", "IsFree"), ("available", "IsFree"))
+    )
+    when = chance.choice((f"{day} at {hour}", f"at {hour} {day}"))
+    start = f"(Event.start_? (?= (DateAtTimeWithDefaults {date} {clock})))"
+    times = f"(RecipientAvailability (& {start} (Event.attendees_? {ME})) true)"
+    yield Turn(f"Am I {state} {when}?", f"(Yield ({function} {times}))")

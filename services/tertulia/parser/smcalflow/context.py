@@ -17,10 +17,10 @@ FUNCTION = re.compile(r"(?<=\()(?!x\d|let )[^\s()^]+|(?<=\) )(?!x\d)[A-Za-z][^\s
 GISTS = {
     name: re.compile(pattern, re.IGNORECASE)
     for name, pattern in {
-        "reply: asks": r"\?\W*$",
-        "reply: offers several": r"one of these|some times|which\b[^.]*\?|\bor\b[^?]*\?",
-        "reply: found nothing": r"(n't|not) (find|see)\b|\bfound no|\bhave no|\bnothing\b",
-        "reply: did it": r"\bI('ve| have) (put|changed|deleted|declined|accepted|\w+ed)\b",
+        "reply: asks": r"\?[\s\"]*$",
+        "reply: offers several": r"one of these|some times|\bor\b[^?]{0,200}\?",
+        "reply: found nothing": r"(n't|not) (find|see)\b|\bfound no|\bhave no",
+        "reply: did it": r"\bI('ve| have) (put|made|set|\w+ed)\b",
         "reply: cannot": r"\bsorry\b|\bcan('t|not| only)\b",
         "reply: found several": r"\b(found|have|are) ([2-9]|\d\d|two|three|four|five)\b",
         "reply: has a time": r"\d:\d\d|\d [AP]M\b|\bnoon\b",
@@ -46,7 +46,10 @@ def describe(context: Sequence[Exchange], known: Container[str]) -> list[str]:
         features = [FOREIGN]
     else:
         features = [f"last: {name}" for name in names if name in known]
-    features += [name for name, pattern in GISTS.items() if pattern.search(reply)]
+    gists = [name for name, pattern in GISTS.items() if pattern.search(reply)]
+    # Our proposals spell out their time, where the training data asks only "Is this good?".
+    asks = "reply: asks" in gists
+    features += [name for name in gists if not (asks and name.startswith("reply: has"))]
     for program, _ in older:
         if not _is_foreign(names := functions(program), known):
             features += [f"older: {name}" for name in names if name in known]
