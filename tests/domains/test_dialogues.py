@@ -39,14 +39,16 @@ def test_dialogue(script, registry, mock):
 
 
 @each_of(read_scripts("examples"))
-async def test_example_through_the_gateway(script, start_mesh, tables, mock):
+@pytest.mark.parametrize("given", ["program", "text"])
+async def test_example_through_the_gateway(script, given, start_mesh, tables, mock):
     mesh = await start_mesh(**tables)
     site = Site(mesh.registry, script, mock)
     time = datetime.fromisoformat(site.time).replace(tzinfo=site.zone)
     async with mesh.conversation(time=time, zone=site.zone.key, place="Utrecht") as talk:
         for line in script.lines:
             if turn := Turn.read(line):
-                turn.check((await talk.ask(program=turn.program)).reply)
+                answer = await talk.ask(**{given: getattr(turn, given)})
+                turn.check(answer.reply)
             else:
                 site.apply(line)
     site.check_calendars()
