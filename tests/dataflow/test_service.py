@@ -94,3 +94,22 @@ def test_a_faulty_domain_is_named(tmp_path, source, reason):
     with pytest.raises(Fault, match=reason):
         Library(registry)
     assert "size" in Library().functions
+
+
+@pytest.mark.parametrize(
+    ("program", "felt", "shown", "said"),
+    [
+        ("(SmallTalk)", v1.EMOTION_SADNESS, v1.EMOTION_SADNESS, "sorry to hear"),
+        ("(SmallTalk)", v1.EMOTION_ANGER, v1.EMOTION_NEUTRAL, "frustrating"),
+        ("(SmallTalk)", v1.EMOTION_UNSPECIFIED, v1.EMOTION_NEUTRAL, "I see"),
+        ("(Greet)", v1.EMOTION_NEUTRAL, v1.EMOTION_JOY, "Hello"),
+        ("(FenceOther)", v1.EMOTION_JOY, v1.EMOTION_SADNESS, "Sorry"),
+    ],
+)
+def test_a_reply_has_an_emotion(registry, program, felt, shown, said):
+    talk = Rehearsal(registry)
+    turn = talk.turn(program)
+    turn.emotion = felt
+    reply = talk.dialogue.plan(turn).reply
+    assert reply.emotion == shown
+    assert said in reply.text

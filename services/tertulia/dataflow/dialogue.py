@@ -100,7 +100,7 @@ class Dialogue:
             telemetry.log_failure("a dataflow function", error)
             context = self._context(turn)
             context.reply.text = "Sorry, something went wrong on my side, and I changed nothing."
-            context.reply.outcome = v1.OUTCOME_ERROR
+            context.reply.outcome, context.reply.emotion = v1.OUTCOME_ERROR, v1.EMOTION_SADNESS
         plan_id = new_id()
         with self._lock:
             self._plans[plan_id] = _Plan(context, version)

@@ -6,10 +6,17 @@ from tertulia.dataflow.context import Context
 from tertulia.dataflow.graph import Node
 from tertulia.dataflow.history import Pending
 from tertulia.dataflow.lispress import LispressError, read
-from tertulia.dataflow.problems import Problem, Puzzled, Question
+from tertulia.dataflow.problems import Problem, Puzzled, Question, Refusal, Unavailable, Unsupported
 from tertulia.dataflow.ranker import Situation, trained
 from tertulia.dataflow.wording import alternatives
 from tertulia_client import v1
+
+SHARED = {
+    v1.EMOTION_JOY: v1.EMOTION_JOY,
+    v1.EMOTION_SURPRISE: v1.EMOTION_SURPRISE,
+    v1.EMOTION_SADNESS: v1.EMOTION_SADNESS,
+    v1.EMOTION_FEAR: v1.EMOTION_SADNESS,
+}
 
 
 def run_turn(context: Context) -> None:
@@ -33,12 +40,23 @@ def run_turn(context: Context) -> None:
     for node in context.untold:  # whatever else happened, the speaker hears of a write
         if node.done:
             context.sentences.insert(0, alternatives(replies.describe(context, node) or "Done."))
+    reply.emotion = reply.emotion or _emotion(context)
     last = context.history.last
     situation = Situation(
         context.turn.signal.text, context.turn.program, last.reply if last else ""
     )
     sentences = [trained().best(wordings, situation) for wordings in context.sentences]
     exchange.reply = reply.text = " ".join(sentences)
+
+
+def _emotion(context: Context) -> v1.Emotion:
+    """Sorry for what it cannot do. It shares joy and sorrow, but never anger or disgust."""
+    root = context.exchange.root
+    if not root or isinstance(root.problem, Refusal | Unsupported | Unavailable):
+        return v1.EMOTION_SADNESS
+    return (
+        v1.EMOTION_NEUTRAL if root.problem else SHARED.get(context.turn.emotion, v1.EMOTION_NEUTRAL)
+    )
 
 
 def _fail(context: Context, root: Node, problem: Problem) -> None:

@@ -4,6 +4,7 @@ from tertulia.dataflow import Context, Puzzled, Refusal, at_start, function
 from tertulia.mesh.config import Section
 from tertulia.mesh.registry import Registry
 from tertulia.store.people import name_key
+from tertulia_client import v1
 
 # Each marks a kind of request that is out of scope.
 FENCES = {
@@ -15,7 +16,7 @@ FENCES = {
     "FenceGibberish": "Sorry, I didn't understand that.",
     "FenceMultiAction": "I can only handle one of those at a time. Let's take them one by one.",
     "FenceNavigation": "I can't give directions or travel times.",
-    "FenceOther": "Sorry, I can't help with that.",
+    "FenceOther": "Sorry, I can't do that. I can remember things, and help with your calendar.",
     "FencePeopleQa": "I can't look that up about people.",
     "FencePlaces": "I can't answer that about places.",
     "FenceRecurring": "I can't set up or change repeating events. I can do one event at a time.",
@@ -37,10 +38,20 @@ PLEASANTRIES = {
     "PleasantryCalendar": ["I can find, add, move and cancel events. What would you like to do?"],
     "WeatherPleasantry": ["I can look up the weather. Just tell me where and when."],
     "CancelScreen": ["Okay, I've dropped that."],
-    "SmallTalk": ["I see.", "Okay."],
     "Goodbye": ["Goodbye."],
     "Stop": ["Okay."],
 }
+GLAD = "PleasantryAnythingElseCombined", "GenericPleasantry", "Goodbye"
+# A listener's replies. None is an "okay", which would promise to do what may have been asked.
+SYMPATHY = {
+    v1.EMOTION_JOY: ["That's good to hear.", "I'm glad."],
+    v1.EMOTION_SADNESS: ["I'm sorry to hear that.", "That sounds hard."],
+    v1.EMOTION_FEAR: ["That sounds worrying.", "I'm sorry to hear that."],
+    v1.EMOTION_ANGER: ["That sounds frustrating.", "I'm sorry about that."],
+    v1.EMOTION_DISGUST: ["That doesn't sound pleasant.", "I'm sorry to hear that."],
+    v1.EMOTION_SURPRISE: ["That's surprising.", "I didn't expect that."],
+}
+LISTENING = ["I see.", "I hear you."]
 # After these, whatever the agent asked is still open.
 PAUSES = {
     "UserPauseResponse": ["Sure, take your time.", "Okay, let me know when you're ready."],
@@ -77,6 +88,14 @@ def fence(context: Context) -> None:
 @function(*PLEASANTRIES)
 def pleasantry(context: Context) -> None:
     context.tell(PLEASANTRIES[context.node.function])
+    if context.node.function in GLAD:
+        context.reply.emotion = v1.EMOTION_JOY
+
+
+@function
+def SmallTalk(context: Context) -> None:
+    said = context.history.last.reply if context.history.last else ""
+    context.tell([each for each in SYMPATHY.get(context.turn.emotion, LISTENING) if each != said])
 
 
 @function(*PAUSES)
@@ -103,11 +122,13 @@ def NotUnderstood() -> None:
 
 @function
 def Greet(context: Context) -> None:
+    context.reply.emotion = v1.EMOTION_JOY
     context.tell(f"Hello, {context.speaker.name}." if context.speaker.name else "Hello.")
 
 
 @function
 def Introduce(context: Context, name: str) -> None:
+    context.reply.emotion = v1.EMOTION_JOY
     known = context.person_id and name_key(name) == name_key(context.speaker.name)
     context.tell(f"Hello, {name}." if known else f"Nice to meet you, {name}.")
 
