@@ -1,13 +1,17 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-system lint
 
 demo: .venv/installed
 	$(BIN)/tertulia demo
 
 test: .venv/installed-dev
-	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest --ignore tests/system
+
+# Slower, with other languages, a browser and outside servers: .ci/install has what they need.
+test-system: .venv/installed-dev
+	PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/pytest tests/system
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
