@@ -5,6 +5,7 @@ import soxr
 from benchmarks.acoustics import fan, mix, silence
 from benchmarks.hearing import FRAME_MS, speech_frames
 from tertulia.speech.hearing import FRAME, SAMPLE_RATE, VoiceActivity
+from tests.voices import spoken
 
 VOICES = pytest.mark.parametrize("voice", ["john", "ljspeech"])
 QUESTION = "Where does my sister live?"
@@ -12,7 +13,7 @@ QUESTION = "Where does my sister live?"
 
 @VOICES
 @pytest.mark.parametrize("start", [0, 2])
-def test_a_no_of_150_ms_is_speech(model, spoken, voice, start):
+def test_a_no_of_150_ms_is_speech(model, voice, start):
     no = soxr.resample(spoken(voice, "No.")[:3200], 3200, 2400)
     frames = speech_frames(model, mix(3, (start, no)))
     assert len(frames) >= 3
@@ -25,14 +26,14 @@ def test_silence_and_noise_are_not_speech(model):
 
 
 @VOICES
-def test_speech_is_over_as_soon_as_the_voice_has_faded(model, spoken, voice):
+def test_speech_is_over_as_soon_as_the_voice_has_faded(model, voice):
     speech = spoken(voice, QUESTION)
     end = (speech_frames(model, mix(4, (0.5, speech)))[-1] + 1) * FRAME_MS
     assert -70 < end - 500 - len(speech) / 16 <= FRAME_MS
 
 
 @VOICES
-def test_a_fan_does_not_hold_the_turn_open(model, spoken, voice):
+def test_a_fan_does_not_hold_the_turn_open(model, voice):
     speech = spoken(voice, QUESTION)
     noise = fan(23 * SAMPLE_RATE, np.random.default_rng(1)) * speech.std() / 10**0.5
     frames = speech_frames(model, mix(23, (0, noise), (1, speech))) * FRAME_MS - 1000
@@ -40,13 +41,13 @@ def test_a_fan_does_not_hold_the_turn_open(model, spoken, voice):
     assert abs(frames[-1] - len(speech) / 16) < 200
 
 
-def test_many_frames_at_once_give_the_same_as_one_by_one(model, spoken):
+def test_many_frames_at_once_give_the_same_as_one_by_one(model):
     frames = mix(3, (0, spoken("john", "No.")), (2, spoken("john", "Stop."))).reshape(-1, FRAME)
     one_by_one = list(map(VoiceActivity(model), frames))
     assert VoiceActivity(model).many(frames) == pytest.approx(one_by_one, abs=1e-4)
 
 
-def test_a_quiet_voice_is_heard_after_a_loud_one(model, spoken):
+def test_a_quiet_voice_is_heard_after_a_loud_one(model):
     loud, quiet = 2 * spoken("john", "Stop."), spoken("ljspeech", QUESTION) / 15
     frames = speech_frames(model, mix(4, (0, loud), (1.5, quiet)))
     assert np.count_nonzero(frames * FRAME_MS > 1500) * FRAME_MS > 0.7 * len(quiet) / 16

@@ -5,6 +5,7 @@ import soxr
 from benchmarks.acoustics import in_room, mix
 from benchmarks.hearing import FRAME_MS, cleaned, speech_frames
 from tertulia.speech.hearing import FRAME, SAMPLE_RATE, EchoCanceller
+from tests.voices import spoken
 
 REPLY = "You have lunch with Megan on Tuesday, and a meeting at three."
 QUESTION = "Where does my sister live?"
@@ -31,7 +32,7 @@ def seconds(sound):
 @VOICES
 @LEVELS
 @ROOMS
-def test_echo_is_never_speech(model, spoken, agent, person, decibels, delay, ringing):
+def test_echo_is_never_speech(model, agent, person, decibels, delay, ringing):
     canceller = EchoCanceller()
     for text, lateness in [(REPLY, delay), (QUESTION, abs(delay - 0.093))]:
         reply = spoken(agent, text)
@@ -45,7 +46,7 @@ def test_echo_is_never_speech(model, spoken, agent, person, decibels, delay, rin
 @LEVELS
 @ROOMS
 @pytest.mark.parametrize("start", [0.7, 1.7])
-def test_a_stop_is_heard_over_echo(model, spoken, agent, person, decibels, delay, ringing, start):
+def test_a_stop_is_heard_over_echo(model, agent, person, decibels, delay, ringing, start):
     reply, stop = spoken(agent, REPLY), (start, spoken(person, "Stop."))
     microphone = mix(start + 0.6, NOISE, (delay, echo(reply, decibels, ringing)), stop)
     frames = speech_frames(model, cleaned(reply, microphone))
@@ -53,14 +54,14 @@ def test_a_stop_is_heard_over_echo(model, spoken, agent, person, decibels, delay
     assert 0 < (frames[0] + 1) * FRAME_MS - 1000 * start <= 200
 
 
-def test_turning_the_volume_up_costs_a_frame_at_most(model, spoken):
+def test_turning_the_volume_up_costs_a_frame_at_most(model):
     reply = spoken("ljspeech", REPLY)
     louder = reply * np.where(np.arange(len(reply)) < 24_000, 0.2, 1)
     microphone = mix(5, NOISE, (0.15, echo(louder, 0, 0.3)))
     assert speech_frames(model, cleaned(reply, microphone)).size <= 1
 
 
-def test_echo_that_is_under_way_when_the_reply_is_stopped_is_not_speech(model, spoken):
+def test_echo_that_is_under_way_when_the_reply_is_stopped_is_not_speech(model):
     reply, canceller = spoken("ljspeech", REPLY), EchoCanceller()
     microphone = mix(3, NOISE, (0.3, echo(reply[: 40 * FRAME], -6, 0.4)))
     canceller.play(reply, SAMPLE_RATE)
@@ -73,15 +74,25 @@ def test_echo_that_is_under_way_when_the_reply_is_stopped_is_not_speech(model, s
 
 @VOICES
 @pytest.mark.parametrize(("start", "most_altered"), [(0.1, 4), (2, 1)])
-def test_with_a_headset_speech_is_left_as_it_is(spoken, agent, person, start, most_altered):
+def test_with_a_headset_speech_is_left_as_it_is(agent, person, start, most_altered):
     microphone = mix(5, NOISE, (start, spoken(person, QUESTION)))
     altered = cleaned(spoken(agent, REPLY), microphone) != microphone
     assert altered.reshape(-1, FRAME).any(axis=1).sum() <= most_altered
 
 
 @VOICES
+@pytest.mark.parametrize("text", [QUESTION, "Tea with milk and sugar, please."])
+def test_someone_who_goes_on_after_a_reply_began_is_left_alone(agent, person, text):
+    canceller, microphone = EchoCanceller(), mix(3, NOISE, (0.35, spoken(person, text)))
+    canceller.play(spoken(agent, REPLY), SAMPLE_RATE)
+    listen(canceller, microphone[: 16 * FRAME])
+    canceller.stop()
+    assert np.array_equal(listen(canceller, microphone[16 * FRAME :]), microphone[16 * FRAME :])
+
+
+@VOICES
 @LEVELS
-def test_the_first_word_after_a_reply_is_kept(spoken, agent, person, decibels):
+def test_the_first_word_after_a_reply_is_kept(agent, person, decibels):
     reply = spoken(agent, REPLY)
     start = seconds(reply) + 0.15 + 0.05
     answer = start, spoken(person, "No.")

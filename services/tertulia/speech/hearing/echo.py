@@ -30,6 +30,7 @@ _LISTENING = DELAYS + 16  # frames after the last sound in which it may still be
 _HEAD_START = 320  # samples by which WebRTC gets the reply before its echo
 _MARGIN = 8  # times the expected power, above which a bin is not echo
 _VOICE_BINS = 12  # so many such bins are a voice
+_SPEAKING = 4  # frames unlike the reply, after which a sound is a person, suspicion or not
 _HOLD = 8  # frames for which a voice keeps the gate open
 
 
@@ -44,6 +45,7 @@ class EchoCanceller:
         self._webrtc: _WebRtc | None = None
         self._noise = np.full(BINS, np.inf, np.float32)
         self._open_frames = 0
+        self._passed = 0  # frames of the present sound, while no echo is known
 
     def play(self, pcm: NDArray[Any], sample_rate: int) -> None:
         """Adds reply audio, as 16-bit integers or floats, after any that is still unplayed."""
@@ -74,10 +76,12 @@ class EchoCanceller:
         self._path.observe(self._unplayed.read(FRAME), heard)
         if self._path.delay is None:
             self._open_frames = max(self._open_frames - 1, 0)
-            if self._path.suspects(sound):
+            self._passed *= bool(self._open_frames)
+            if self._path.suspects(sound) and self._passed < _SPEAKING:
                 return np.zeros_like(frame)
             if np.count_nonzero(sound) >= _VOICE_BINS:
                 self._open_frames = _HOLD
+                self._passed += 1
             return frame
         if not was_known and not self._open_frames:  # else a person was already speaking
             self._path.learn(power)

@@ -68,6 +68,7 @@ class EchoPath:
         correlation = np.abs(np.fft.irfft(self._cross))
         spread = np.sqrt(np.einsum("ij,ij->i", correlation, correlation) / WINDOW)
         peaks = correlation.max(axis=1) / (0.83 * spread + 0.17 * spread.max() + 1e-9)
+        peaks *= self._audible()  # an old peak says nothing about this frame
         row = int(peaks.argmax())
         self._peak = float(peaks[row])
         if self._peak > _FOUND:
@@ -94,9 +95,15 @@ class EchoPath:
             return False
         if self._peak > _SUSPECTED:
             return True
-        played = np.sqrt(self._power / (self._power.sum(axis=1, keepdims=True) + 1e-9))
-        likeness = (played @ np.sqrt(sound / sound.sum())).max()
-        return self._sounding <= DELAYS and bool(is_onset or likeness > 0.8)
+        played = self._power[self._audible()]
+        likeness = np.sqrt(played / played.sum(axis=1, keepdims=True)) @ np.sqrt(
+            sound / sound.sum()
+        )
+        return self._sounding <= DELAYS and bool(np.any(is_onset | (likeness > 0.8)))
+
+    def _audible(self) -> NDArray[np.bool]:
+        """The delays at which something was played that could be heard now."""
+        return np.asarray(self._power.sum(axis=1) > _AUDIBLE * BINS)
 
     def played(self, samples: int, early: int = 0) -> Samples:
         """The part of the reply whose echo has just been heard, or will be in `early` samples."""
