@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
+from dataclasses import asdict
 
 from tertulia.domains.contacts.book import AddressBook
 from tertulia.knowledge.index import CONFIDENCE
@@ -36,7 +37,7 @@ class Privacy:
 
     async def _records(self, person_id: str) -> AsyncIterator[v1.ExportPersonResponse]:
         book = await asyncio.to_thread(lambda: self._registry.get(AddressBook).read())
-        details = {name: value for name, value in vars(book.contacts[person_id]).items() if value}
+        details = {name: value for name, value in asdict(book.contacts[person_id]).items() if value}
         fields = {n: ", ".join(v) if isinstance(v, tuple) else str(v) for n, v in details.items()}
         yield v1.ExportPersonResponse(contact=v1.ContactDetails(fields=fields))
         identities = self._registry.get(v1.IdentityService)
