@@ -30,6 +30,12 @@ def fan(samples: int, random: np.random.Generator) -> Samples:
     return (noise / noise.std()).astype(np.float32)
 
 
+def with_noise(sound: Samples, noise: Samples, decibels: float) -> Samples:
+    """The sound over the start of the noise, at this signal-to-noise ratio."""
+    noise = noise[: len(sound)]
+    return (sound + noise * sound.std() / noise.std() / 10 ** (decibels / 20)).astype(np.float32)
+
+
 def mix(seconds: float, *parts: tuple[float, Samples]) -> Samples:
     """Adds up sounds, each from its own start in seconds, and cuts the sum to whole frames."""
     total = silence(seconds)

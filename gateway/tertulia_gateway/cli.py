@@ -12,6 +12,7 @@ COMMANDS = {
     "run": "Play a script as an edge client",
     "transcribe": "Write down what is said in audio files",
     "parse": "Turn lines of text into programs",
+    "people": "List, enrol, identify, export and forget people",
     "calendar": "Import and export calendars, and link them to CalDAV servers",
     "memory": "Query, search, import, export and rebuild what it remembers",
     "devices": "Pair, list and revoke robots and other clients",

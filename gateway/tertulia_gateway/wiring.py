@@ -41,10 +41,16 @@ SERVICES: dict[Protocol, Service] = {
     v1.SynthesisService: Service(
         "synthesis", "tertulia.speech.synthesis.service:Synthesizer", v1.ROLE_COMPONENT
     ),
+    v1.VisionService: Service("vision", "tertulia.vision.service:Vision", v1.ROLE_COMPONENT),
+    v1.SpeakerService: Service(
+        "speaker", "tertulia.identity.voices.service:Speakers", v1.ROLE_COMPONENT
+    ),
     v1.ParsingService: Service("parser", "tertulia.parser.service:Parser", v1.ROLE_COMPONENT),
     v1.ExecutionService: Service("store", "tertulia.dataflow.service:Executor"),
     v1.KnowledgeService: Service("store", "tertulia.knowledge.service:Knowledge"),
     v1.PeopleService: Service("store", "tertulia.store.service:Directory"),
+    v1.IdentityService: Service("store", "tertulia.identity.service:Identities"),
+    v1.SceneService: Service("store", "tertulia.vision.scenes:Scenes"),
     v1.CalendarService: Service("store", "tertulia.domains.agenda.service:Calendars"),
     v1.ContactsService: Service("store", "tertulia.domains.contacts.service:Contacts"),
     v1.PrivacyService: Service("store", "tertulia_gateway.privacy.service:Privacy"),

@@ -85,6 +85,7 @@ class Actor:
         self._drop_turn()
         await self._voice.make_way(abruptly=True)
         await self._session.close()
+        await self._presence.close()
         with suppress(Fault):
             await self._mind.end(for_good=not self._link.suspended)
 
@@ -96,7 +97,7 @@ class Actor:
             case "text" | "program":
                 await self._read(request)
             case "image":
-                await self._presence.see(request.image)
+                self._presence.see(request.image)
             case "talking":
                 self._ear().button_down = request.talking
                 if not request.talking:

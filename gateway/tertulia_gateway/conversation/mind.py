@@ -66,6 +66,7 @@ class Mind:
         """Changes nothing, so it can be abandoned. It fills in the turn's program."""
         try:
             await self._understand(turn)
+            await self._presence.look_for(turn)
             if bid := await self.agenda.best_bid(turn):
                 lineage = v1.PlanResponse(
                     person_ids=bid.proposal.person_ids,
@@ -113,6 +114,8 @@ class Mind:
 
     async def _commit(self, decision: Decision, sequence: int) -> None:
         turn = decision.turn
+        if turn is not None:
+            self._presence.heard(turn)
         if decision.bid is None:
             assert turn is not None  # only a component speaks first
             decision.plan = await self._store(turn, decision.plan, sequence)
@@ -120,6 +123,8 @@ class Mind:
             return
         proposal = decision.bid.proposal
         if turn is not None:
+            if proposal.name:
+                await self._presence.introduce(turn, proposal.name)
             if proposal.consent:
                 await self._presence.answered(turn.speaker, proposal.consent)
                 turn.consent = proposal.consent

@@ -97,6 +97,28 @@ MODELS = {
             )
         },
     ),
+    "yunet": Model(
+        "hub",
+        "opencv/face_detection_yunet",
+        "main",
+        "MIT",
+        {
+            "face_detection_yunet_2023mar.onnx": (
+                "8f2383e4dd3cfbb4553ea8718107fc0423210dc964f9f4280604804ed2552fa4"
+            )
+        },
+    ),
+    "sface": Model(
+        "hub",
+        "opencv/face_recognition_sface",
+        "main",
+        "Apache-2.0",
+        {
+            "face_recognition_sface_2021dec.onnx": (
+                "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79"
+            )
+        },
+    ),
     "detr": Model(
         "hub",
         "facebook/detr-resnet-50",

@@ -1,0 +1,1 @@
+"""Who someone is: voices as vectors, stored templates, and matching them with faces."""

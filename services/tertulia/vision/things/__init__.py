@@ -1,0 +1,1 @@
+"""Finding things with DETR, and knowing them again in their place."""

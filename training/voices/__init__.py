@@ -1,0 +1,1 @@
+"""Trains the projection that makes Resemblyzer's vectors hold up in other rooms."""
