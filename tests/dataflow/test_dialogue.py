@@ -314,3 +314,15 @@ def test_a_question_is_answered_only_once(talk, orders, second):
     talk.run(f"(do {YES} {second})")
     talk.run(YES)
     assert len(orders()) == 1
+
+
+@pytest.mark.parametrize("answer", [YES, choose("1L")])
+def test_a_doubtful_parse_asks_again(talk, orders, answer):
+    talk.run(buy(MUG))
+    for text, program, written in ("How about one?", answer, 0), ("Yes, please.", YES, 1):
+        turn = talk.turn(program, text=text)
+        turn.confidence = 0.44
+        plan = talk.dialogue.plan(turn)
+        talk.dialogue.commit(turn, plan.plan_id)
+        assert "the red mug" in plan.reply.text
+        assert len(orders()) == written

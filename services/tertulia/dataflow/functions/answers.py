@@ -23,6 +23,8 @@ NOTHING_PENDING = [
     "I don't have anything to confirm right now. What can I do for you?",
 ]
 MOST_REPEATED = 3
+SURE = 0.6
+PLAIN_YES = re.compile(r"\W*(yes|yeah|yep|sure|ok|okay)\W*(please|thanks|thank you)?\W*$", re.I)
 
 
 @function
@@ -147,6 +149,13 @@ def _check_action(answer: str, action: str) -> None:
         raise Puzzled("That's not what I asked about. Shall I go ahead with what I proposed?")
 
 
+def _is_clear(context: Context) -> bool:
+    """A doubtful parse never writes: "how about one?" may be taken for "book that one"."""
+    turn = context.turn
+    plain = context.node.function == "ConfirmAndReturnAction" and PLAIN_YES.match(turn.signal.text)
+    return bool(plain) or not 0 < turn.confidence < SURE
+
+
 def _confirms(request: Node) -> bool:
     return not isinstance(request.problem, Choice) or request.problem.confirms
 
@@ -158,7 +167,8 @@ def _pick(context: Context, request: Node, options: Sequence[Any]) -> Node:
     option, origin = options[0], request.origin
     if _confirms(request):
         _check_action(context.node.function, request.resolved.function)
-        context.confirmed.append(option)
+        if _is_clear(context):  # or else the write asks again, about this one option
+            context.confirmed.append(option)
     context.answered = True
     if isinstance(request.problem, Unconfirmed):
         return rebuild(request, {})
