@@ -6,8 +6,11 @@ import soundfile
 import soxr
 from rapidfuzz.distance import Levenshtein
 
+from tertulia.mesh.config import Config
+from tertulia.mesh.registry import Registry
 from tertulia.speech.hearing import FRAME
 from tertulia.speech.recognition import whisper
+from tertulia.speech.recognition.service import Recognizer
 from tertulia.speech.recognition.utterances import Cutter
 from tertulia_client import v1
 from tertulia_client.rpc import Fault
@@ -68,6 +71,13 @@ async def test_quiet_noisy_and_narrow_speech_is_understood(say, hear):
 
 async def test_one_word_is_heard_and_nothing_is_added(say, hear):
     assert words((await hear(await say("Yes."))).text) == ["yes"]
+
+
+async def test_the_tiny_model_is_chosen_by_configuration(say, tmp_path):
+    tiny = Recognizer(Registry(Config(tmp_path, {"speech": {"whisper": "tiny"}})))
+    pcm = (await say(QUESTION) * 32767).astype("<i2").tobytes()
+    heard = await tiny.recognize(v1.RecognizeRequest(audio=v1.Audio(pcm=pcm, sample_rate=22_050)))
+    assert words(heard.text) == words(QUESTION)
 
 
 async def test_accents_are_kept(say, hear):

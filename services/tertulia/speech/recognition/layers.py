@@ -75,9 +75,12 @@ class Transformer(Graph):
         """Queries, keys or values, in heads, from the normalised stream."""
         joined = self.linear(x, self.weights.reader(norm, *map(self.weights.plain, names)))
         heads = self.Transpose(self.Reshape(joined, [0, -1, HEAD]), perm=[1, 0, 2])
-        if len(names) == 1:
+        return self._split(heads, len(names))
+
+    def _split(self, heads: Value, count: int) -> list[Value]:
+        if count == 1:
             return [heads]
-        return list(self.Split(heads, axis=0, num_outputs=len(names), outputs=len(names)))
+        return list(self.Split(heads, axis=0, num_outputs=count, outputs=count))
 
     def self_projections(self, stream: Value, layer: str) -> list[Value]:
         names = [f"{layer}.self_attn.{kind}_proj" for kind in "qkv"]
@@ -86,8 +89,14 @@ class Transformer(Graph):
     def attend(
         self, stream: Value, name: str, queries: Value, keys: Value, values: Value, bias: Value
     ) -> Value:
-        scores = self.FusedMatMul(queries, keys, alpha=HEAD**-0.5, transB=1)
-        heads = self.MatMul(self.Softmax(self.Add(scores, bias), axis=-1), values)
+        def attention(queries: Value, keys: Value, values: Value) -> Value:
+            scores = self.FusedMatMul(queries, keys, alpha=HEAD**-0.5, transB=1)
+            return Value(self.MatMul(self.Softmax(self.Add(scores, bias), axis=-1), values))
+
+        # The encoder takes two heads at a time: the scores of all take 150 MB in a long turn.
+        groups = self.weights.width // HEAD // 2 if name.startswith("encoder") else 1
+        parts = (self._split(each, groups) for each in (queries, keys, values))
+        heads = self.Concat(*map(attention, *parts), axis=0)
         joined = self.Reshape(self.Transpose(heads, perm=[1, 0, 2]), [0, -1])
         return Value(self.Add(stream, self.linear(joined, self.weights.writer(f"{name}.out_proj"))))
 
