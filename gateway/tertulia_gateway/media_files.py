@@ -20,10 +20,14 @@ def audio_blocks(path: Path) -> Iterator[v1.Audio]:
 
     try:
         with path.open("rb") as file, soundfile.SoundFile(file) as sound:
+            if not sound.frames:  # as when the recorder was stopped before it closed the file
+                raise invalid(f"{path}: its header says that it holds no audio")
             resampler = soxr.ResampleStream(sound.samplerate, MICROPHONE.sample_rate, 1)
             last, size = False, 10 * min(sound.samplerate, 192_000)
             while not last:
-                block = np.nan_to_num(sound.read(size, "float32", always_2d=True)).clip(-1, 1)
+                block = sound.read(size, "float32", always_2d=True)
+                block[~np.isfinite(block)] = 0
+                block /= np.abs(block).max(initial=1)  # floats may be saved on any scale
                 last = len(block) < size
                 samples = resampler.resample_chunk(block.mean(axis=1), last)
                 pcm = (samples * 32768).clip(-32768, 32767).astype("<i2")

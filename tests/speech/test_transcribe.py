@@ -23,17 +23,20 @@ async def test_each_form_gives_the_same_words_and_each_bad_file_one_line(say, tm
     for name, (rate, channels, encoding) in FORMS.items():
         samples = np.tile(soxr.resample(speech, 22_050, rate)[:, None], channels)
         soundfile.write(tmp_path / name, samples, rate, encoding)
-    soundfile.write(tmp_path / "no samples.wav", [], 16_000)
+    soundfile.write(tmp_path / "unscaled.wav", speech * 32768, 22_050, "FLOAT")
+    soundfile.write(tmp_path / "silence.wav", speech * 0, 22_050)
+    soundfile.write(tmp_path / "header.wav", [], 16_000)
     (tmp_path / "empty.wav").touch()
     (tmp_path / "text.mp3").write_text(TEXT)
     (tmp_path / "cut.flac").write_bytes((tmp_path / "four microphones.flac").read_bytes()[:50_000])
     bad = [tmp_path / name for name in ("empty.wav", "text.mp3", "cut.flac", "missing.wav", "")]
-    good = [tmp_path / name for name in (*FORMS, "no samples.wav")]
+    bad.append(tmp_path / "header.wav")
+    good = [tmp_path / name for name in (*FORMS, "unscaled.wav", "silence.wav")]
 
     done = tertulia("transcribe", "--json", "--data", tmp_path / "site", *bad, *good)
 
     rows = [json.loads(line) for line in done.stdout.splitlines()]
     assert [row["file"] for row in rows] == list(map(str, good))
-    assert [row["text"] for row in rows] == [TEXT] * len(FORMS) + [""]
+    assert [row["text"] for row in rows] == [TEXT] * (len(good) - 1) + [""]
     assert done.returncode == 1
     assert [line.split(": ")[1] for line in done.stderr.splitlines()] == list(map(str, bad))
