@@ -1,4 +1,4 @@
-"""Simulated rooms and noise at 16 kHz, for benchmarks and tests."""
+"""Noise and mixing at 16 kHz, for benchmarks and tests."""
 
 import numpy as np
 
@@ -7,19 +7,6 @@ from tertulia.speech.hearing import FRAME, SAMPLE_RATE, Samples
 
 def silence(seconds: float) -> Samples:
     return np.zeros(round(seconds * SAMPLE_RATE), np.float32)
-
-
-def in_room(sound: Samples, seconds: float, random: np.random.Generator) -> Samples:
-    """With reverberation that takes `seconds` to fall by 60 dB, as strong as the direct sound."""
-    if not seconds:
-        return sound
-    length = round(seconds * SAMPLE_RATE)
-    response = random.normal(size=length) * 10 ** (-3 * np.arange(length) / length)
-    response[:40] = 0
-    response[0] = np.linalg.norm(response)
-    size = 1 << (len(sound) + length).bit_length()
-    heard = np.fft.irfft(np.fft.rfft(sound, size) * np.fft.rfft(response, size))
-    return (heard[: len(sound) + length] / np.linalg.norm(response)).astype(np.float32)
 
 
 def fan(samples: int, random: np.random.Generator) -> Samples:

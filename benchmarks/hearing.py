@@ -14,7 +14,8 @@ import numpy as np
 import soundfile
 from numpy.typing import NDArray
 
-from benchmarks.acoustics import in_room, mix
+from benchmarks.acoustics import mix
+from tertulia.identity.voices.room import in_room
 from tertulia.mesh.config import Config
 from tertulia.mesh.registry import Registry
 from tertulia.speech.hearing import (

@@ -14,9 +14,10 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from benchmarks.acoustics import in_room, with_noise
+from benchmarks.acoustics import with_noise
 from benchmarks.open_set import Tally, gallery
 from tertulia.identity.voices.features import SAMPLE_RATE, Floats
+from tertulia.identity.voices.room import in_room
 from tertulia.identity.voices.service import Speakers
 from tertulia.mesh.config import Config
 from tertulia.mesh.registry import Registry
@@ -37,7 +38,7 @@ def read(path: Path) -> Floats:
 
 def request(sound: Floats, recording: bool) -> v1.EmbedVoiceRequest:
     pcm = (sound * 32768).clip(-32768, 32767).astype("<i2").tobytes()
-    return v1.EmbedVoiceRequest(audio=v1.Audio(pcm=pcm), recording=recording)
+    return v1.EmbedVoiceRequest(audio=v1.Audio(pcm=pcm), recording=recording, enrolling=recording)
 
 
 async def measure(speakers: Speakers, folder: Path, enrol: Condition, probe: Condition) -> Tally:

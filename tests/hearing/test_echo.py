@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 import soxr
 
-from benchmarks.acoustics import in_room, mix
+from benchmarks.acoustics import mix
 from benchmarks.hearing import FRAME_MS, cleaned, speech_frames
+from tertulia.identity.voices.room import in_room
 from tertulia.speech.hearing import FRAME, SAMPLE_RATE, EchoCanceller
 from tests.voices import spoken
 

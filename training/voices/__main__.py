@@ -14,9 +14,10 @@ import numpy as np
 import soundfile
 import soxr
 
-from benchmarks.acoustics import in_room, with_noise
+from benchmarks.acoustics import with_noise
 from tertulia.identity.voices.encoders import PROJECTION, RawResemblyzer
 from tertulia.identity.voices.features import SAMPLE_RATE, Floats
+from tertulia.identity.voices.room import in_room
 from tertulia.identity.voices.sample import VoiceSample
 from tertulia.mesh.config import Config
 from tertulia.mesh.models import Models

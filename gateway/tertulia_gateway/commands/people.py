@@ -39,7 +39,7 @@ async def enroll(site: Site, name: str, files: Files) -> None:
     """Learn someone's face or voice, and record that they agreed to be remembered."""
     samples = []
     for file in files:
-        found = await _describe(site, file)
+        found = await _describe(site, file, enrolling=True)
         if problem := _problem(file, found) or (len(found) > 1 and f"it has {len(found)} faces"):
             raise invalid(f"{file}: {problem}, so nothing was enrolled")
         samples += found
@@ -128,7 +128,7 @@ async def calibrate(
         )
 
 
-async def _describe(site: Site, file: Path) -> list[v1.Embedding]:
+async def _describe(site: Site, file: Path, enrolling: bool = False) -> list[v1.Embedding]:
     """The faces in a photo, largest first, or the voice in a recording."""
     if _is_photo(file):
         vision = await site.service(v1.VisionService)
@@ -137,7 +137,8 @@ async def _describe(site: Site, file: Path) -> list[v1.Embedding]:
     audio = read_audio(file)
     audio.pcm = audio.pcm[:RECORDING_BYTES]
     speakers = await site.service(v1.SpeakerService)
-    heard = await speakers.embed_voice(v1.EmbedVoiceRequest(audio=audio, recording=True))
+    request = v1.EmbedVoiceRequest(audio=audio, recording=True, enrolling=enrolling)
+    heard = await speakers.embed_voice(request)
     return [heard.embedding] if heard.HasField("embedding") else []
 
 

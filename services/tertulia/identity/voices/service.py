@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from tertulia.identity.voices.encoders import Encoder, Filterbank, Pyannote, Resemblyzer
 from tertulia.identity.voices.features import SAMPLE_RATE, Floats
+from tertulia.identity.voices.room import in_room
 from tertulia.identity.voices.sample import LEAST_SECONDS, VoiceSample
 from tertulia.mesh.config import Section
 from tertulia.mesh.descriptors import embedding
@@ -23,6 +24,7 @@ MAX_SECONDS = 120
 TURN_SECONDS = 3.2  # of speech that is read in a turn, where a reply is waiting
 RECORDING_SECONDS = 30
 BRIEF_SECONDS = 1.1
+ROOM_WEIGHT = 0.4  # more would start to cost matches in the room of the recording
 
 
 class SpeakerSettings(Section):
@@ -56,7 +58,11 @@ class Speakers:
         sample = VoiceSample(samples, RECORDING_SECONDS if request.recording else TURN_SECONDS)
         if sample.seconds < LEAST_SECONDS or (request.recording and not self._has_speech(samples)):
             return v1.EmbedVoiceResponse()
-        voice = embedding(encoder.name, encoder(sample), encoder.scale, poor=sample.poor)
+        vector = encoder(sample)
+        if request.enrolling:
+            ringing = in_room(sample.samples, 0.35, np.random.default_rng(0))
+            vector = vector + ROOM_WEIGHT * encoder(VoiceSample(ringing, RECORDING_SECONDS))
+        voice = embedding(encoder.name, vector, encoder.scale, poor=sample.poor)
         if sample.seconds < BRIEF_SECONDS:  # everyone scores lower on a single word
             allowance = np.interp(sample.seconds, [0.4, 0.85], [1.5, 0.3])
             voice.doubt = max(voice.doubt - allowance * (voice.threshold - voice.doubt), 0.01)
