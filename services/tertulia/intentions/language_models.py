@@ -11,7 +11,6 @@ from pydantic import PositiveInt, SecretStr
 
 from tertulia.mesh.config import Section
 from tertulia.mesh.registry import Registry
-from tertulia.mesh.workers import Priority, workers
 from tertulia_client.rpc import Fault, invalid
 
 Message = dict[str, str]  # a role and its content
@@ -91,8 +90,9 @@ class HubModel:
             self._tokenizer, skip_prompt=True, skip_special_tokens=True
         )
         abandoned = threading.Event()
+        # Someone is waiting, so not on the idle thread; and too long a job for those of speech.
         generating = asyncio.ensure_future(
-            workers.run(Priority.BACKGROUND, self._generate, messages, pieces, abandoned)
+            asyncio.to_thread(self._generate, messages, pieces, abandoned)
         )
         try:
             async for piece in pieces:
