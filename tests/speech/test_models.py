@@ -1,4 +1,5 @@
 import hashlib
+import json
 import sys
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
@@ -11,7 +12,7 @@ from tertulia.mesh.models import Models
 from tertulia.mesh.registry import Registry
 from tertulia.speech.synthesis.service import Synthesizer
 from tertulia_client.rpc import Fault
-from tests.harness import rows
+from tests.harness import tertulia
 
 WEIGHTS = b"weights"
 RECIPE = """
@@ -101,6 +102,9 @@ def test_an_unknown_voice_is_named(tmp_path):
         Synthesizer(site(tmp_path, speech={"voice": "nobody"}))
 
 
-def test_the_command_downloads_and_shows_the_licence(tmp_path):
-    [row] = rows("models", "download", "silero-vad", "--data", tmp_path)
+def test_the_command_goes_on_after_a_model_that_cannot_be_had(tmp_path):
+    done = tertulia("models", "download", "nothing", "silero-vad", "--json", "--data", tmp_path)
+    row = json.loads(done.stdout)
     assert (row["name"], row["licence"], bool(row["folder"])) == ("silero-vad", "MIT", True)
+    assert done.returncode == 1
+    assert done.stderr.startswith("tertulia: the model nothing cannot be had")

@@ -1,5 +1,6 @@
 """tertulia models"""
 
+import sys
 from typing import Annotated, Literal
 
 import typer
@@ -8,6 +9,7 @@ from tertulia.mesh.model_table import MODELS
 from tertulia.mesh.models import Models
 from tertulia.mesh.registry import Registry
 from tertulia.speech.settings import SpeechSettings
+from tertulia_client.rpc import Fault
 from tertulia_gateway.commands.site import Site, new_app, with_site
 
 app = new_app()
@@ -25,10 +27,15 @@ async def models(
     """List this machine's models, or download them ahead of their first use."""
     config = site.settings()
     store = Registry(config).get(Models)
+    failed = False
     if action == "download":
         names = names or _in_use(config.section("speech", SpeechSettings))
         for name in names:
-            store.folder(name)
+            try:
+                store.folder(name)
+            except Fault as fault:
+                print(f"tertulia: {fault}", file=sys.stderr)
+                failed = True
     for name, model in MODELS.items():
         if not names or name in names:
             folder = store.location(name)
@@ -38,6 +45,7 @@ async def models(
                 row | {"licence": model.licence, "folder": place},
                 f"{name:24}{model.licence:12}{model.source:36}{place or 'not downloaded'}",
             )
+    raise typer.Exit(failed)
 
 
 def _in_use(speech: SpeechSettings) -> list[str]:

@@ -32,8 +32,8 @@ class Timing:
     def wait(self, completeness: float) -> float:
         """The silence to sit out before answering: short when the words sound finished."""
         # Pauses within a request seldom pass half a second, and those within a story often do.
-        waits = self.end, 544, 448, self.shortest_wait
-        return float(np.interp(completeness, (0.35, 0.53, 0.69, 0.755), waits))
+        waits = self.end, 544, 512, 256, self.shortest_wait
+        return float(np.interp(completeness, (0.4, 0.54, 0.73, 0.755, 0.79), waits))
 
 
 class TurnTaking:
