@@ -6,6 +6,7 @@ from tertulia.mesh.config import Config
 from tertulia.mesh.embedder import MiniLM
 from tertulia.mesh.registry import Registry
 from tests.knowledge.talking import Site
+from tests.mock_providers import PATHS
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +21,12 @@ def open_site(tmp_path, minilm):
 
         def open_(**settings):
             opened.close()
-            registry = Registry(Config(tmp_path / "site", {"knowledge": settings}))
+            registry = Registry(
+                Config(
+                    tmp_path / "site",
+                    {"knowledge": settings, "providers": dict.fromkeys(PATHS, "")},
+                )
+            )
             opened.callback(registry.close)
             registry.provide(MiniLM, lambda _: minilm)
             return Site(registry)

@@ -66,6 +66,8 @@ def test_a_move_supersedes_and_the_history_stays(site):
         (("I", "live-in", "the Netherlands"), ""),
         (("I", "work-in", "Leiden"), ""),
         (("Mira", "live-in", "Leiden"), ""),
+        (("my home", "be", "small"), ""),
+        (("I", "like", "my town"), ""),
     ],
 )
 def test_nothing_else_retires_a_home(site, statement, text):
@@ -123,6 +125,10 @@ def test_other_wordings_meet(site, told, asked, answer):
         (("I", "have", "a dog"), ("I", "have", "a cat")),
         (("I", "live-in", "Delft"), ("I", "work-at", "?where")),
         (("I", "born-in", "1990"), ("I", "born-in", "?where")),
+        (("I", "like", "ice cream"), ("I", "like", "ice")),
+        (("I", "quit", "my job"), ("I", "work-as", "?what")),
+        (("I", "work-as", "a nurse"), ("I", "work-at", "?where")),
+        (("my mother", "like", "tea"), ("my mother", "be", "?who")),
         (("I", "be", "tired"), ("I", "work-as", "?what")),
         (("my brother, Tom", "live-in", "Delft"), ("my sister", "live-in", "?where")),
         (("my ex-wife, Sue", "live-in", "Delft"), ("my wife", "live-in", "?where")),
@@ -147,6 +153,14 @@ def test_a_claim_is_said_back_in_its_tense_and_from_the_listener_s_side(site):
     assert site.bob.asks("Ann", "buy", "?what").startswith("Ann bought a piano.")
     assert site.bob.asks("Ann", "be-to", "Japan").startswith("No, Ann hasn't been to Japan.")
     assert site.ann.asks("I", "like", "?what").startswith("You like walking your dog.")
+
+
+def test_the_kind_of_thing_asked_for_narrows_the_answer(site):
+    for thing in ("jazz", "apples"):
+        site.ann.tells("I", "like", thing)
+    answer = site.bob.asks("Ann", "like", "?what", text="What music does Ann like?")
+    assert answer.startswith("Ann likes jazz.")
+    assert site.bob.recalls("Who told you that?") == "Ann told me just now."
 
 
 def test_a_description_starts_with_who_someone_is(site):

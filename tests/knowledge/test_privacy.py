@@ -108,6 +108,21 @@ def test_a_secret_stays_one_when_the_person_it_was_kept_from_is_erased(site):
     assert "Zwolle" in site.ann.asks("I", "live-in", "?where")
 
 
+def test_a_secret_that_made_no_claim_is_hidden_too(site):
+    site.ann.chats("Between us, the bailiffs came round to Zwolle")
+    assert "Zwolle" not in site.bob.recalls("What did Ann say about the bailiffs?")
+    assert "Zwolle" in site.ann.recalls("What did I say about the bailiffs?")
+
+
+def test_a_wish_hides_the_last_turn_and_no_more(site):
+    site.ann.tells("I", "like", "tea", text="I like tea")
+    site.ann.chats("The bailiffs came round to Zwolle again last night")
+    site.ann.says("(KeepPrivate)", "Keep that between us")
+    site.ann.tells("I", "like", "jazz", text="I like jazz")
+    assert "Zwolle" not in site.bob.recalls("What did Ann say about the bailiffs?")
+    assert site.bob.asks("Ann", "like", "?what").startswith("Ann likes jazz and tea.")
+
+
 def test_plan_only_reads(site):
     turn = site.conversation.turn(f"(Yield (Tell {claim('I', 'live-in', 'Zwolle')}))")
     site.conversation.dialogue.plan(turn)

@@ -45,7 +45,9 @@ def test_each_speaker_has_their_own_sister(site):
     assert which == "Which Mira: Ann's sister or Bob's sister?"
 
 
-@pytest.mark.parametrize("choice", ["my colleague", "the colleague", "the second one"])
+@pytest.mark.parametrize(
+    "choice", ["my colleague", "the colleague", "the second one", "the one in leiden"]
+)
 def test_in_doubt_it_asks_and_then_goes_on(site, choice):
     site.ann.tells("my brother, Carl", "live-in", "Delft")
     site.ann.tells("my colleague, Carl", "live-in", "Leiden")

@@ -1,13 +1,17 @@
 """Memory through real gRPC."""
 
+import asyncio
 import json
 
 import pytest
 from grpc import StatusCode
 
+from tertulia.speech.recognition.service import Recognizer
 from tertulia_client import v1
+from tertulia_client.recordings import MICROPHONE
 from tertulia_client.rpc import Fault
 from tests.knowledge.talking import claim
+from tests.speaking import hear, pcm, silence, spoken
 
 TELL = f"(Yield (Tell {claim('my sister, Mira', 'live-in', 'Delft')}))"
 ASK = f"(Yield (Ask {claim('my sister', 'live-in', '?where')}))"
@@ -84,3 +88,27 @@ async def test_words_refer_to_what_is_perceived(mesh):
     ask = "ASK { ?m a grasp:Experience; rdfs:label ?l FILTER STRENDS(?l, '_pixel0-0-30-40') }"
     (part,) = [part async for part in knowledge.query(v1.QueryRequest(query=ask))]
     assert json.loads(part.data)["boolean"]
+
+
+async def test_a_name_that_was_typed_is_expected_when_it_is_spoken(mesh, monkeypatch):
+    knowledge = mesh.service(v1.KnowledgeService)
+    async with mesh.conversation("Ann") as ann:
+        await ann.ask(program=f"(Yield (Tell {claim('Tariq', 'live-in', 'Delft')}))")
+        await ann.ask(program=f"(Yield (Tell {claim('Will', 'love', 'Sam', 'Privately')}))")
+    expected = await knowledge.expect_names(v1.ExpectNamesRequest())
+    assert expected.names == ["Ann", "Delft", "Tariq"]
+    (page,) = [page async for page in knowledge.list_acquaintances(v1.ListAcquaintancesRequest())]
+    assert [person.name for person in page.people] == ["Sam", "Tariq", "Will"]
+
+    requests, recognize = [], Recognizer.recognize
+    monkeypatch.setattr(
+        Recognizer, "recognize", lambda *call: requests.append(call[1]) or recognize(*call)
+    )
+    async with mesh.conversation("Ann", microphone=MICROPHONE) as ann:
+        await ann.send(audio=pcm(await spoken("Please tell me all that you know about Tariq.")))
+        while not requests:  # the turn has opened, as it would in real time before its end
+            await ann.send(audio=pcm(silence(0.05)))
+            await asyncio.sleep(0.05)
+        await knowledge.expect_names(v1.ExpectNamesRequest())
+        await hear(ann, pcm(await spoken("Thank you."), silence(1.5)))
+    assert requests[-1].names == expected.names

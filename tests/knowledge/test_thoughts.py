@@ -61,12 +61,12 @@ def test_the_answer_to_a_gap_is_stored(site):
     site.ann.answers("Mira")
     site.meet(2)
     assert site.bob.asks("Mira", "like", "?what").startswith("Mira likes tea.")
-    assert site.bob.tells("I", "like", "jazz").text.endswith("Where do you live?")
+    assert site.bob.tells("I", "be-from", "Oslo").text.endswith("Where do you live?")
     assert triples(site.bob.answers("in Leiden")) == [("bob", "live-in", "leiden")]
 
 
 def test_an_evasive_answer_is_not_stored(site):
-    assert site.ann.tells("Mira", "like", "tea").text.endswith("Where does Mira live?")
+    assert site.ann.tells("Mira", "be", "my sister").text.endswith("Where does she live?")
     assert not site.ann.answers("no idea").claims
 
 
@@ -77,10 +77,16 @@ def test_it_never_asks_for_what_it_was_just_told(site):
 
 
 def test_it_does_not_interrogate_or_ask_twice(site):
-    replies = [site.ann.tells(f"Guest{letter}", "like", letter * 3).text for letter in "abcdefg"]
+    replies = [site.ann.tells(f"Guest{letter}", "be-from", letter * 3).text for letter in "abcdefg"]
     assert [reply.endswith("?") for reply in replies] == [True] + [False] * 6
     site.meet(2)
-    assert "?" not in site.ann.tells("Guesta", "like", "chess").text
+    assert "?" not in site.ann.tells("Guesta", "born-in", "Oslo").text
+
+
+def test_it_asks_nothing_beside_the_point_or_of_someone_who_is_upset(site):
+    told = site.ann.tells("I", "like", "tea")
+    assert (told.text, "gap" in told.thoughts) == ("Okay, you like tea.", True)
+    assert site.bob.tells("my mother", "be", "ill", "Sadly").text == "I'm sorry to hear that."
 
 
 def test_an_overlap_names_the_other_person_once(site):

@@ -25,12 +25,20 @@ RECORDING_BYTES = 90 * 32_000  # the first minute and a half is plenty
 
 @app.command("list")
 @with_site
-async def list_people(site: Site) -> None:
+async def list_people(
+    site: Site,
+    mentioned: Annotated[bool, typer.Option(help="Also those who were only talked about.")] = False,
+) -> None:
     """List everyone, contacts too."""
     people = await site.service(v1.PeopleService)
     async for page in people.list_people(v1.ListPeopleRequest()):
         for person in page.people:
             _print_person(site, person, f"{person.id}\t{person.name}")
+    if mentioned:
+        knowledge = await site.service(v1.KnowledgeService)
+        async for more in knowledge.list_acquaintances(v1.ListAcquaintancesRequest()):
+            for person in more.people:
+                _print_person(site, person, f"{person.id}\t{person.name}\t(talked about)")
 
 
 @app.command()

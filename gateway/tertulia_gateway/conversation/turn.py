@@ -3,7 +3,7 @@
 import asyncio
 import time
 import uuid
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -49,13 +49,18 @@ class OpenTurn:
         self._speech: Speech | None = None
         self._partial: asyncio.Task[None] | None = None
         self._recognition = session.registry.get(v1.RecognitionService)
+        self._names: Sequence[str] = ()
+        if not (request.text or request.program):
+            self._spawn(self._expect_names())
 
     def traced(self) -> AbstractContextManager[trace.Span]:
         return trace.use_span(self.span, record_exception=False, set_status_on_exception=False)
 
     def transcribe_so_far(self, audio: v1.Audio, show: Callable[[str], None]) -> None:
         async def transcribe() -> None:
-            request = v1.RecognizeRequest(audio=audio, draft=self._draft, partial=True)
+            request = v1.RecognizeRequest(
+                audio=audio, draft=self._draft, partial=True, names=self._names
+            )
             with suppress(Fault):
                 self._drafted((await self._recognition.recognize(request)).text, show)
 
@@ -100,7 +105,7 @@ class OpenTurn:
         speaker = asyncio.ensure_future(presence.speaker(self._vouched, audio))
         try:
             try:
-                request = v1.RecognizeRequest(audio=audio, draft=self._draft)
+                request = v1.RecognizeRequest(audio=audio, draft=self._draft, names=self._names)
                 heard = await self._recognition.recognize(request)
             except Fault:
                 return Guess(apology(self._turn("", 0), "Sorry, I can't hear at the moment."))
@@ -122,6 +127,12 @@ class OpenTurn:
         identity, turn.consent = await presence.speaker(self._vouched, None)
         turn.speaker.CopyFrom(identity)
         return Guess(await mind.decide(turn))
+
+    async def _expect_names(self) -> None:
+        """Recognition never waits for them: they come while the first word is being spoken."""
+        with suppress(Fault):
+            knowledge = self._session.registry.get(v1.KnowledgeService)
+            self._names = (await knowledge.expect_names(v1.ExpectNamesRequest())).names
 
     def _turn(self, text: str, seconds: float) -> v1.Turn:
         end = self._session.now() - timedelta(seconds=time.monotonic() - self.ended_at)

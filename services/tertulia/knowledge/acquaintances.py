@@ -4,16 +4,18 @@ Someone who is only talked about has agreed to nothing, and must not stand in th
 speaker who has the same name. So they are not in `People`, and have an id of their own in lineage.
 """
 
-from collections import defaultdict
 from dataclasses import dataclass, replace
+from itertools import islice
+from typing import NamedTuple
 
-from tertulia.knowledge.facts import Node
+from tertulia.knowledge.facts import AGENT, Node
 from tertulia.knowledge.view import View
-from tertulia.knowledge.words import fold, sound
+from tertulia.knowledge.words import EVERYDAY_NAMES, fold, sound
 from tertulia.mesh.registry import Registry
 from tertulia.store.people import People
 from tertulia_client import v1
 
+MAX_EXPECTED = 200
 PERSON = frozenset({"person"})
 
 
@@ -27,10 +29,17 @@ class Acquaintance:
     ids: frozenset[str]
 
 
+class _Listed(NamedTuple):
+    revision: int
+    by_sound: dict[str, list[v1.Person]]
+    speakers: list[str]
+    contacts: list[str]
+
+
 class Acquaintances:
     def __init__(self, registry: Registry) -> None:
         self._people = registry.get(People)
-        self._by_sound: tuple[int, dict[str, list[v1.Person]]] = (-1, {})
+        self._cached = _Listed(-1, {}, [], [])
 
     def node(self, view: View, person_id: str, name: str) -> Node:
         """A person's entity. A newcomer is the one of that name who was talked about, if any."""
@@ -50,12 +59,24 @@ class Acquaintances:
 
     def sounding_like(self, name: str) -> list[v1.Person]:
         """The speakers and contacts whose first name sounds like this one's."""
-        if self._by_sound[0] != (revision := self._people.revision):
-            by_sound = defaultdict(list)
+        return self._listed().by_sound.get(sound(name), [])
+
+    def expected_names(self, view: View) -> list[str]:
+        """One that is also a word is left out, since favouring it would bend other words to it."""
+        listed = self._listed()
+        names = dict.fromkeys([*listed.speakers, *view.index.recent_names(), *listed.contacts])
+        plain = (name for name in names if fold(name) not in EVERYDAY_NAMES and name != AGENT.name)
+        return sorted(islice(plain, MAX_EXPECTED))
+
+    def _listed(self) -> _Listed:
+        if self._cached.revision != (revision := self._people.revision):
+            listed = _Listed(revision, {}, [], [])
             for person in self._people.everyone():
-                by_sound[sound(person.name)].append(person)
-            self._by_sound = revision, by_sound
-        return self._by_sound[1].get(sound(name), [])
+                listed.by_sound.setdefault(sound(person.name), []).append(person)
+                is_speaker = person.consent == v1.CONSENT_GIVEN
+                (listed.speakers if is_speaker else listed.contacts).append(person.name)
+            self._cached = listed
+        return self._cached
 
     def find(self, view: View, name_or_id: str = "") -> list[Acquaintance]:
         """Those with this whole name or this id, or else everyone."""

@@ -17,12 +17,12 @@ from tertulia.dataflow.functions.answers import answer
 from tertulia.knowledge.memory import Memory
 from tertulia.knowledge.talk import meaning
 from tertulia.knowledge.talk.answers import Asking, Describing
-from tertulia.knowledge.talk.clarifying import spoken
-from tertulia.knowledge.talk.meaning import Referent
+from tertulia.knowledge.talk.meaning import Referent, spoken
 from tertulia.knowledge.talk.mentioning import note_mentions
 from tertulia.knowledge.talk.phrases import people_meant, places_meant
 from tertulia.knowledge.talk.recalling import recall
 from tertulia.knowledge.talk.scene import Scene
+from tertulia.knowledge.talk.secrets import guard, keep_private
 from tertulia.knowledge.talk.telling import Telling
 from tertulia.mesh.registry import Registry
 from tertulia_client import v1
@@ -40,7 +40,7 @@ class Statements:
 
 
 def _words(text: str) -> str:
-    if not text.strip(" \t\n.,!?") or len(text) > MAX_PHRASE_CHARACTERS:
+    if not "".join(text.split()).strip(".,!?") or len(text) > MAX_PHRASE_CHARACTERS:
         raise Unsupported(f"A name or a phrase has 1 to {MAX_PHRASE_CHARACTERS} characters.")
     return text
 
@@ -174,17 +174,7 @@ def ShortAnswer(context: Context, referent: Referent) -> object:
 
 @function
 def KeepPrivate(context: Context) -> None:
-    """Hides the speaker's last turn, or their next statement if they have said nothing yet."""
-    scene, last = Scene(context), context.history.last
-    told = scene.thread.last_told
-    # The agent's own question, or a word of thanks, may have come between.
-    scene.confide([*told, *([last.turn_id] if last else [])])
-    looks_ahead = not told or (
-        " this " in f" {scene.said.text.lower()} " and not (last and last.turn_id in told)
-    )
-    scene.update(confides_next=looks_ahead)
-    scene.close()
-    context.tell("Okay, that stays between us.")
+    keep_private(context)
 
 
 @at_start
@@ -193,15 +183,16 @@ def open_memory(registry: Registry) -> None:
 
 
 @every_turn
-def mentions(context: Context) -> None:
+def note(context: Context) -> None:
+    guard(context)
     note_mentions(context)
 
 
 @phrase_resolver("person")
 def person(context: Context, words: str) -> list[str]:
-    return people_meant(context, words) if words.strip(" .,!?") else []
+    return people_meant(context, words)
 
 
 @phrase_resolver("place")
 def place(context: Context, words: str) -> list[str]:
-    return places_meant(context, words) if words.strip(" .,!?") else []
+    return places_meant(context, words)

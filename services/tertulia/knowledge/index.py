@@ -55,6 +55,7 @@ UNION SELECT iri, iri FROM mentions WHERE person_id != '' AND person_id IN (
     SELECT person_id FROM mentions WHERE person_id != '' GROUP BY 1 HAVING min(iri) != max(iri))"""
 CONFIDENCE = "confidence"  # the topic of an event that carries a v1.Confidence
 IMPORTED = -(2**48)  # moves an import's rank below that of anything said here
+RECENT_NAMES = 1500  # mentions
 LATEST = 2**62
 COLUMNS = ", ".join(Fact._fields)
 
@@ -169,6 +170,14 @@ class Index:
     def everyone(self) -> Iterator[str]:
         """The IRIs of all that have a proper name."""
         return (row[0] for row in self._rows("SELECT DISTINCT iri FROM mentions WHERE sound != ''"))
+
+    def recent_names(self) -> list[str]:
+        """The proper names in the latest claims that are no secret, latest first."""
+        rows = self._rows(
+            "SELECT name FROM facts CROSS JOIN mentions USING (position) WHERE relation != ''"
+            f" AND NOT confidential AND sound != '' ORDER BY rank DESC LIMIT {RECENT_NAMES}"
+        )
+        return list(dict.fromkeys(row[0] for row in rows))
 
     def sources(self) -> list[str]:
         return self._distinct("source", "facts WHERE relation != ?1 AND relation != ''", "")

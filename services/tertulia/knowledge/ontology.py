@@ -12,7 +12,11 @@ from tertulia.knowledge.words import PREPOSITIONS, fold, key
 from tertulia_client.rpc import invalid
 
 BUILT_IN = Path(__file__).with_name("ontology.ttl")
-SUPERLATIVE = re.compile(r"(least-)?(favorite|best|worst|biggest|greatest|preferred)-(?!friend)")
+# Attributes with one value that no ontology could list.
+SINGLE = re.compile(
+    r"(least-)?(favorite|best|worst|biggest|greatest|preferred)-(?!friend).+"
+    r"|(?!have-).+-(password|code|number|size|address|type)|password"
+)
 # A little sister is a sister, but an ex-wife is no wife.
 QUALIFIER = re.compile(r"^(little|big|baby|twin|new|good|close|dear|(old|eld|young)(er|est)?) ")
 Names = frozenset[str]
@@ -96,7 +100,7 @@ class Ontology:
 
     def one_object(self, relation: str) -> Names:
         """The relations that share one object with this one: none if it may have many."""
-        if SUPERLATIVE.match(relation):
+        if SINGLE.fullmatch(relation):
             return frozenset({relation})
         return self._under("FunctionalProperty", relation)
 
@@ -110,7 +114,7 @@ class Ontology:
         return _gather(self._says["range"], self.broader(relation))
 
     def follows(self, relation: str) -> list[str]:
-        """The relations after which it is natural to ask for this one. If none, any will do."""
+        """The relations after which it is natural to ask for this one."""
         return self._says["follows"].get(relation, [])
 
     def link(self, noun: str) -> tuple[str, bool]:
@@ -121,11 +125,19 @@ class Ontology:
             return role, False
         if attribute := self._attributes.get(words):
             return attribute, True
-        if SUPERLATIVE.match(label):
+        if SINGLE.fullmatch(label):
             return label, True
         if role := self._roles.get(QUALIFIER.sub("", words)):
             return role, False
-        return f"have-{label}", True
+        return self.having(noun), True
+
+    def having(self, noun: str) -> str:
+        return f"have-{fold(key(noun))}"
+
+    def is_attribute(self, noun: str) -> bool:
+        """Whether someone's <noun> is a value, such as a job or a favorite color."""
+        relation, owner_first = self.link(noun)
+        return owner_first and not self.possession(relation)
 
     def role(self, relation: str) -> str:
         """What its subject is to its object, such as "sister". Empty if it is no role."""
@@ -140,7 +152,7 @@ class Ontology:
     def attribute(self, relation: str) -> str:
         """The noun for a relation that is no verb, such as "favorite color". Else empty."""
         noun = relation.replace("-", " ")
-        return noun if self._attributes.get(noun) == relation or SUPERLATIVE.match(relation) else ""
+        return noun if self._attributes.get(noun) == relation or SINGLE.fullmatch(relation) else ""
 
     def kinds(self, phrase: str) -> Names:
         """What a phrase is an example of, going by its last words."""

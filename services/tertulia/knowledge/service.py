@@ -91,6 +91,19 @@ class Knowledge:
             entities=[node.entity() if node else v1.Entity() for node in nodes]
         )
 
+    async def expect_names(self, request: v1.ExpectNamesRequest) -> v1.ExpectNamesResponse:
+        names = await asyncio.to_thread(self._memory.people.expected_names, self._memory.view())
+        return v1.ExpectNamesResponse(names=names)
+
+    async def list_acquaintances(
+        self, request: v1.ListAcquaintancesRequest
+    ) -> AsyncIterator[v1.ListAcquaintancesResponse]:
+        everyone = await asyncio.to_thread(self._memory.acquaintances)
+        unlisted = sorted((one.name, one.id) for one in everyone if not one.person_id)
+        for start in range(0, len(unlisted), MAX_PAGE):
+            people = [v1.Person(id=id_, name=name) for name, id_ in unlisted[start:][:MAX_PAGE]]
+            yield v1.ListAcquaintancesResponse(people=people)
+
     def _page(self, request: v1.FindClaimsRequest, token: str) -> v1.FindClaimsResponse:
         if token and not (token.removeprefix("-").isdecimal() and len(token) < 19):
             raise invalid("page_token is not one that this service gave")

@@ -121,6 +121,9 @@ class View:
                 return
             before = page[-1].rank
 
+    def has(self, pattern: Pattern) -> bool:
+        return next(self.facts(pattern), None) is not None
+
     def current(self, pattern: Pattern) -> Iterator[Fact]:
         """Each source's last word on each claim, denials included."""
         standing: list[Fact] = []

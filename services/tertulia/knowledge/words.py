@@ -3,6 +3,7 @@
 import re
 import string
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
 
 
@@ -15,6 +16,8 @@ ARTICLES = frozenset({"a", "an", "the", "some", "any"})
 PREPOSITIONS = word_set(
     "about above at behind by for from in inside into near of on out over to under up with"
 )
+# Names that are far more often ordinary words.
+EVERYDAY_NAMES = word_set("art bill faith grace hope joy mark may pat ray rob rose sue will")
 SPELLINGS = {"favourite": "favorite", "colour": "color", "neighbour": "neighbor", "gray": "grey"}
 PLURALS = {"children": "child", "people": "person", "men": "man", "women": "woman", "wives": "wife"}
 TIME = re.compile(
@@ -77,6 +80,15 @@ def key(text: str) -> str:
 
 def is_plural(noun: str) -> bool:
     return any(singular(word) != word for word in words(noun)[-1:])
+
+
+def occurrences(phrase: str, text: str) -> Iterator[range]:
+    """Where a text has these whole words, in any letter case."""
+    lower, phrase, at = text.replace("İ", "I").lower(), phrase.lower(), -1  # keeps its length
+    while phrase and (at := lower.find(phrase, at + 1)) >= 0:
+        end = at + len(phrase)
+        if not (lower[max(0, at - 1) : at].isalnum() or lower[end : end + 1].isalnum()):
+            yield range(at, end)
 
 
 def is_time(text: str) -> bool:

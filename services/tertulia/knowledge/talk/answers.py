@@ -8,7 +8,7 @@ from tertulia.dataflow import Context, listed
 from tertulia.knowledge.facts import AGENT, SAME_AS, Node, Pattern
 from tertulia.knowledge.talk.clarifying import Request
 from tertulia.knowledge.talk.english import sentence
-from tertulia.knowledge.talk.meaning import Referent, Statement, Wh, normalise
+from tertulia.knowledge.talk.meaning import Referent, Statement, Wh, normalise, spoken
 from tertulia.knowledge.talk.phrasing import Phrasing
 from tertulia.knowledge.talk.recalling import recall_instead
 from tertulia.knowledge.talk.referents import Resolver
@@ -72,7 +72,7 @@ def _answer(scene: Scene, resolver: Resolver, statement: Statement, triple: Trip
         return _describe(scene, value) if isinstance(value, Node) else _say_whom_it_knows(scene)
     search = Search(scene, statement, triple)
     opening, facts = search.open() if Wh in (type(subject), type(value)) else search.closed()
-    if statement.according_to:
+    if statement.according_to and spoken(statement.according_to).lower() != "who":
         whose = resolver.resolve(statement.according_to).iri
         facts = [fact for fact in facts if whose in fact.voice]
     if facts:

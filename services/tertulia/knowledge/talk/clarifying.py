@@ -1,21 +1,21 @@
-""" "Which Carl?", and going on with the request once that is answered."""
+"""Asks "Which Carl?", and goes on with the request once that is answered."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import islice
 
-from tertulia.dataflow.context import Context
-from tertulia.dataflow.problems import FollowUp, Puzzled, Question
+from tertulia.dataflow import Context, FollowUp, Puzzled, Question
 from tertulia.dataflow.wording import ORDINALS, listed
 from tertulia.knowledge.facts import Node, Pattern
-from tertulia.knowledge.talk.meaning import Called, Phrase, Pronoun, Referent, Related
+from tertulia.knowledge.talk.meaning import Phrase, Pronoun, Referent, Related
 from tertulia.knowledge.talk.phrasing import Phrasing
 from tertulia.knowledge.talk.referents import Doubt, Resolver
 from tertulia.knowledge.talk.scene import Scene
 from tertulia.knowledge.words import key
 from tertulia_client import v1
 
-MAX_OPTIONS = 4
+MAX_OPTIONS, MAX_CLUES = 4, 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,17 +84,13 @@ class Which(FollowUp):
         places["last"] = self.candidates[-1]
         if ordinal := said & places.keys():
             return places[ordinal.pop()]
-        scores = [len(said & set(key(option).split())) for option in self.options]
+        view, scores = Scene(context).view, []
+        for node, option in zip(self.candidates, self.options, strict=True):  # "the one in Delft"
+            facts = islice(view.affirmed(Pattern(view.same(node.iri))), MAX_CLUES)
+            clues = " ".join([option, *(fact.object_name for fact in facts)])
+            scores.append(len(said & set(key(clues).split()) - {"one", "who", "in"}))
         is_clear = scores.count(max(scores)) == 1
         return self.candidates[scores.index(max(scores))] if is_clear else None
-
-
-def spoken(referent: Referent) -> str:
-    """The words in which a referent may have been said."""
-    match referent:
-        case Phrase(text) | Pronoun(text) | Related(_, text) | Called(_, text):
-            return text
-    return ""
 
 
 def _tell_apart(scene: Scene, nodes: tuple[Node, ...]) -> tuple[str, ...]:

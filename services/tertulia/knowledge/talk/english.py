@@ -96,7 +96,7 @@ def verb_phrase(
     former: bool = False,
     hedge: Literal["", "probably", "possibly"] = "",
 ) -> str:
-    """ "live-in" as "lives in", "probably doesn't live in", "used to live in" and so on."""
+    """Words "live-in" as "lives in", "probably doesn't live in", "used to live in" and so on."""
     verb, *rest = predicate.split("-")
     if verb in ("will", "can", "should", "must", "might") and rest:  # as Leolani writes them
         auxiliary, verb, *rest = verb, *rest

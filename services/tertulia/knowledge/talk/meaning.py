@@ -3,10 +3,10 @@
 import re
 from dataclasses import dataclass, replace
 
-from tertulia.knowledge.facts import UNREAL, Node
+from tertulia.knowledge.facts import SAME_AS, UNREAL, Node
 from tertulia.knowledge.ontology import Ontology
 from tertulia.knowledge.talk.english import auxiliary_in
-from tertulia.knowledge.words import PREPOSITIONS, SPELLINGS, fold, words
+from tertulia.knowledge.words import PREPOSITIONS, SPELLINGS, fold, occurrences, words
 from tertulia_client import v1
 
 
@@ -88,8 +88,17 @@ YEARS = re.compile(r"(?i)(.+?)[ -]years?[ -]old|(\d{1,3})")
 # "Where do you work?" "For Acme."
 ANSWER_OPENERS = ("in", "at", "from", "for", "as")
 ANSWER_ENDINGS = tuple(f"-{word}" for word in ANSWER_OPENERS)
+EMPLOYER = re.compile(r" (at|as) [^,.;!?]+?(?= (?:and|but|now|since|so)\b|[,.;!?]|$)")
 USED_TO = re.compile(r"(?i)\bused? to\b")
 IS_CALLED = re.compile(r"(?i)(\b(is|are|am|was)|['’](s|m|re))\b.*\bcalled\b|\bcall me\b")
+
+
+def spoken(referent: Referent) -> str:
+    """The words in which a referent may have been said."""
+    match referent:
+        case Phrase(text) | Pronoun(text) | Related(_, text) | Called(_, text):
+            return text
+    return ""
 
 
 def read_phrase(text: str, ontology: Ontology, proper: bool = False) -> Referent:
@@ -122,7 +131,10 @@ def normalise(statement: Statement, text: str, ontology: Ontology) -> list[State
     auxiliary = statement.auxiliary or auxiliary_in(text, predicate.partition("-")[0])
     subject, object_ = statement.subject, statement.object
     if isinstance(object_, Phrase):
+        object_ = _with_employer(object_, text, ontology)
         predicate, object_ = _move_boundary(predicate, object_, ontology)
+    if predicate == SAME_AS:  # saying so merges nobody
+        predicate = f"be-{SAME_AS}"
     if predicate == "call" and IS_CALLED.search(text):
         predicate = "name"
     is_plan = auxiliary in UNREAL or auxiliary == "be"  # "I am moving to Delft" is not yet so
@@ -153,6 +165,17 @@ def _reread(referent: Referent, ontology: Ontology) -> Referent:
     if isinstance(referent, Phrase):
         return read_phrase(referent.text, ontology, referent.proper)
     return read_phrase(referent.word, ontology) if isinstance(referent, Pronoun) else referent
+
+
+def _with_employer(phrase: Phrase, text: str, ontology: Ontology) -> Phrase:
+    """A parser may end its triple at "a job" or "a nurse", before the "at Acme" that follows."""
+    is_job = phrase.text.endswith(("job", "position")) or "profession" in ontology.kinds(
+        phrase.text
+    )
+    for at in occurrences(phrase.text, text) if is_job else ():
+        if employer := EMPLOYER.match(text, at.stop):
+            return Phrase(phrase.text + employer[0])
+    return phrase
 
 
 def _move_boundary(predicate: str, phrase: Phrase, ontology: Ontology) -> tuple[str, Phrase]:

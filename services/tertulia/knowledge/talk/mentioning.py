@@ -10,14 +10,13 @@ from tertulia.knowledge.recall.terms import STOP_WORDS
 from tertulia.knowledge.talk.names import bearers, thing
 from tertulia.knowledge.talk.scene import Attention, Scene
 from tertulia.knowledge.talk.ties import members
-from tertulia.knowledge.words import is_time, word_set, words
+from tertulia.knowledge.words import EVERYDAY_NAMES, is_time, occurrences, words
 from tertulia_client import v1
 
 MAX_MENTIONS, MAX_WORDS = 20, 1000
 WORD = re.compile(r"[^\W\d_]+")
-# Without capitals, these are far more often words than the names that they also are.
-COMMON = STOP_WORDS | word_set("art bill faith grace hope joy mark may pat ray rob rose sue")
-Found = Iterator[tuple[Node, re.Match[str]]]
+COMMON = STOP_WORDS | EVERYDAY_NAMES  # no names, unless they have a capital
+Found = Iterator[tuple[Node, range]]
 
 
 def note_mentions(context: Context) -> None:
@@ -32,10 +31,8 @@ def note_mentions(context: Context) -> None:
         claimed = [scene.view.introduce(node) for said in claims for node in nodes_in(said)]
         found = list(_asked_about(scene, attended, claimed))
         found += _spotted(scene, [*claimed, *(node for node, _ in found)])
-        for node, match in islice(
-            {node.iri: (node, m) for node, m in found}.values(), MAX_MENTIONS
-        ):
-            span = v1.Index(container_id=scene.said.id, start=match.start(), stop=match.end())
+        for node, at in islice({node.iri: (node, at) for node, at in found}.values(), MAX_MENTIONS):
+            span = v1.Index(container_id=scene.said.id, start=at.start, stop=at.stop)
             said = v1.Assertion(denotations=[node.denotation()], segment=v1.Ruler(index=span))
             said.confidential = context.exchange.confidential
             scene.record(said)
@@ -48,9 +45,9 @@ def _asked_about(scene: Scene, attended: list[Attention], claimed: list[Node]) -
     for node, noun in attended:
         if noun or node.naming == v1.NAMING_RELATIVE or any(node.iri == c.iri for c in claimed):
             continue
-        if match := re.search(rf"(?i)(?<!\w){re.escape(node.name)}(?!\w)", scene.said.text):
+        if at := next(occurrences(node.name, scene.said.text), None):
             is_new = scene.view.node(node.iri) is None
-            yield scene.view.mint(node, not node.may_be_person) if is_new else node, match
+            yield scene.view.mint(node, not node.may_be_person) if is_new else node, at
 
 
 def _spotted(scene: Scene, noted: list[Node]) -> Found:
@@ -71,6 +68,6 @@ def _spotted(scene: Scene, noted: list[Node]) -> Found:
         # Where a name fits several people, the turn may concern any of them.
         scene.context.names(person for node in people for person in node.lineage)
         if len(people) == 1 and all(people[0].iri != node.iri for node in noted):
-            yield people[0], match
+            yield people[0], range(*match.span())
         elif is_capital and not people and not is_time(word):
-            yield thing(scene, word, True, frozenset()), match
+            yield thing(scene, word, True, frozenset()), range(*match.span())

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from tertulia.knowledge.facts import Node
-from tertulia.knowledge.ontology import Names
+from tertulia.knowledge.ontology import Names, Ontology
 from tertulia.knowledge.talk.meaning import Phrase
 from tertulia.knowledge.talk.scene import Scene
 from tertulia.knowledge.words import capitalised, fold, is_plural, is_time, key, sound, words
@@ -56,10 +56,18 @@ def is_name(scene: Scene, phrase: Phrase, expected: Names) -> bool:
     return is_uncased and bool(expected & ACTORS) and not rest and not is_plural(text)
 
 
+def is_profession(ontology: Ontology, text: str) -> bool:
+    kinds = ontology.kinds(text)
+    sounds_like_one = INDEFINITE.match(text) and text.endswith(("er", "or", "ist", "ian", "ant"))
+    return "profession" in kinds or bool(sounds_like_one and not kinds)
+
+
 def thing(scene: Scene, text: str, proper: bool, expected: Names) -> Node:
     """The thing or place with these words, or a new entity. "Dogs" and "a dog" are the same."""
     is_actor = proper and bool(expected & ACTORS)  # then Olive and Florence are people
     kinds = frozenset() if is_actor else scene.ontology.kinds(text)
+    if not proper and scene.said.text.startswith(text) and text[1:].islower():
+        text = text.lower()  # its capital is only that of the sentence
     node = Node("", fold(INDEFINITE.sub("", text)), text, kinds)
     node = named(node, text) if proper else node
     for known in scene.view.find("key", text):

@@ -7,77 +7,76 @@ from tertulia.knowledge.facts import Node, Pattern
 from tertulia.knowledge.talk.meaning import Phrase, Referent, read_phrase
 from tertulia.knowledge.talk.referents import Doubt, Resolver
 from tertulia.knowledge.talk.scene import Scene
-from tertulia.knowledge.words import is_time
 
-WHERE = re.compile(
-    r"(?i)(?:.* )?where (.+?) "
-    r"(lives?|works?|stud(?:y|ies)|(?:is|am|are|comes?) from|(?:was|were) born)"
-)
-VERBS = {
-    "live": "live-in",
-    "work": "work-at",
-    "stud": "study-at",
-    "from": "be-from",
-    "born": "born-in",
-}
-DWELLINGS = ("home", "house", "place", "city", "town")
-WORKPLACES = ("work", "office", "workplace")
+WHOSE = r"(?:at )?(?:(.+)['’]s |(my|our|his|her) )?"
+# Ways to name a place by a person, and the relations that lead from one to the other.
+PLACES = [
+    (re.compile(wording, re.IGNORECASE), relations)
+    for wording, relations in [
+        (
+            rf"(?:.* )?where (.+) (?:lives?|is living)|{WHOSE}(?:home|house|place|city|town)",
+            ["live-in"],
+        ),
+        (rf"(?:.* )?where (.+) works?|{WHOSE}(?:work|office|workplace)", ["work-in", "work-at"]),
+        (r"(?:.* )?where (.+) stud(?:y|ies)", ["study-at"]),
+        (r"(?:.* )?where (.+) (?:is|am|are|comes?) from", ["be-from"]),
+        (r"(?:.* )?where (.+) (?:was|were) born", ["born-in"]),
+    ]
+]
+MAX_CHARACTERS = 200
 
 
 def people_meant(context: Context, words: str) -> list[str]:
     """For "my sister", "Mira's manager", "him" or a known name."""
+    if not (words := _trimmed(words)):
+        return []
     scene = Scene(context)
-    nodes = _candidates(scene, read_phrase(words, scene.ontology, proper=True))
-    people = [node for node in nodes if node.may_be_person and node.is_named]
-    context.names(person for node in people for person in node.lineage)
-    return _names(scene, people)
+    nodes = _known(scene, read_phrase(words, scene.ontology, proper=True))
+    return _names(scene, [node for node in nodes if node.may_be_person])
 
 
 def places_meant(context: Context, words: str) -> list[str]:
-    """For "where Mira lives", "my sister's place", "home" or "there"."""
-    scene = Scene(context)
-    view, referent = scene.view, read_phrase(words, scene.ontology)
-    if match := WHERE.fullmatch(words.strip(" .?")):
-        who = read_phrase(match[1], scene.ontology, proper=True)
-        relation = next(relation for verb, relation in VERBS.items() if verb in match[2].lower())
-    elif (
-        match := re.fullmatch(r"(?i)(?:at )?(?:(.+)['’]s |(my|our|his|her) )?(\w+)", words)
-    ) and match[3].lower() in DWELLINGS + WORKPLACES:
-        who = read_phrase(match[1] or match[2] or "me", scene.ontology, proper=True)
-        relation = "live-in" if match[3].lower() in DWELLINGS else "work-at"
-    elif isinstance(referent, Phrase):
+    """For "where Mira lives", "my sister's place", "home", "my hometown" or "there"."""
+    if not (words := _trimmed(words)):
         return []
-    else:
-        return _names(
-            scene, [n for n in _candidates(scene, referent) if "location" in n.types and n.is_named]
-        )
-    places: list[Node] = []
-    for person in _candidates(scene, who):
-        relations = [relation, *["work-in"] * (relation == "work-at")]
-        facts = [
-            f
-            for f in view.affirmed(Pattern(view.same(person.iri), relations))
-            if not is_time(f.object_name)
-        ]
-        named = [(f, node) for f in facts if (node := view.node(f.object)) and node.is_named]
-        # A town says more than its country.
-        for fact, node in sorted(named, key=lambda one: "country" in one[1].types)[:1]:
-            scene.draw_on([fact])
-            context.names(person.lineage)
-            places.append(node)
-    return _names(scene, places)
+    scene = Scene(context)
+    for wording, relations in PLACES:
+        if match := wording.fullmatch(words):
+            who = read_phrase(next(filter(None, match.groups()), "me"), scene.ontology, proper=True)
+            return _names(
+                scene, [p for one in _known(scene, who) for p in _place(scene, one, relations)]
+            )
+    if isinstance(referent := read_phrase(words, scene.ontology), Phrase):
+        return []
+    return _names(scene, [node for node in _known(scene, referent) if "location" in node.types])
 
 
-def _candidates(scene: Scene, referent: Referent) -> list[Node]:
-    """Those who are known. Where several fit, the domain asks which."""
+def _place(scene: Scene, person: Node, relations: list[str]) -> list[Node]:
+    """The most exact of a person's places, if any: a town before a country or a firm."""
+    view = scene.view
+    facts = view.affirmed(Pattern(view.same(person.iri), relations))
+    found = [(fact, node) for fact in facts if (node := view.node(fact.object)) and node.is_named]
+    found.sort(key=lambda one: bool(one[1].types & {"country", "institution"}))
+    scene.draw_on(fact for fact, _ in found[:1])
+    return [node for _, node in found[:1]]
+
+
+def _known(scene: Scene, referent: Referent) -> list[Node]:
+    """Where several fit, the domain asks which."""
     try:
         node = Resolver(scene, False, {}).resolve(referent)
+        nodes = [node] if node.iri not in scene.view.minted or node.person_id else []
     except Doubt as doubt:
-        return list(doubt.candidates)
-    return [node] if node.iri not in scene.view.minted or node.person_id else []
+        nodes = list(doubt.candidates)
+    scene.context.names(person for node in nodes for person in node.lineage)
+    return nodes
 
 
 def _names(scene: Scene, nodes: list[Node]) -> list[str]:
-    if scene.confidential:
+    if scene.tells_secret:
         scene.confide([])
-    return list(dict.fromkeys(node.name for node in nodes))
+    return list(dict.fromkeys(node.name for node in nodes if node.is_named))
+
+
+def _trimmed(words: str) -> str:
+    return " ".join(words.split()).strip(" .,!?") * (len(words) <= MAX_CHARACTERS)

@@ -18,6 +18,7 @@ ECHOED = {"i": "you", "me": "you", "my": "your", "our": "your", "myself": "yours
 REPORTED = {"i": "they", "me": "them", "my": "their", "our": "their", "myself": "themselves"}
 ADDRESSED = {"you": "me", "your": "my"}
 SAID_AS = {"be-spouse-of": "be-married-to", "locate-in": "be-in"}
+NAMING = re.compile(r"(?i)\b(called|named?)\b")
 MAX_OWNERS = 3
 
 
@@ -142,6 +143,12 @@ class Phrasing:
             what = nodes[0].name if is_plural(nodes[0].name) else english.indefinite(noun)
             return f"{subject} {self._verb(fact, 'have', person)} {what}"
         whose = listed(map(self.possessive, owners))
+        is_naming = NAMING.search(self._scene.said.text) and all(node.is_named for node in nodes)
+        if is_naming and len(named) == 1 and named != [self._scene.speaker.iri]:
+            self._last_subject = named[0]
+            return (
+                f"{whose} {noun} {self._verb(fact, 'be-called', 'singular')} {self.name(named[0])}"
+            )
         subject, person = self.subject(named)
         plural = {"child": "children", "grandchild": "grandchildren"}.get(noun, f"{noun}s")
         noun = plural if len(named) > 1 else noun

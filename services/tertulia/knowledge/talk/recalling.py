@@ -3,11 +3,14 @@
 import re
 from contextlib import suppress
 from datetime import datetime
+from itertools import islice
 
+from tertulia.knowledge.facts import Pattern
 from tertulia.knowledge.recall.index import Recalled
 from tertulia.knowledge.recall.terms import keywords
 from tertulia.knowledge.talk import english
 from tertulia.knowledge.talk.names import bearers
+from tertulia.knowledge.talk.phrasing import Phrasing
 from tertulia.knowledge.talk.scene import Scene
 from tertulia.knowledge.talk.ties import members
 from tertulia.knowledge.words import sound
@@ -20,12 +23,16 @@ NEAR, NEAR_FOR_SPEAKER = 0.3, 0.2
 MAX_QUOTED_WORDS = 40
 FIRST_PERSON = re.compile(r"(?i)\b(i|me|my)\b")
 SAYER = re.compile(r"(?i)\b(\w+) (?:just |ever )?(?:say|said|tell|told|mention|talk)")
+ABOUT_THAT = re.compile(r"(?i)\b(that|this|so)\W*$")
+WHERE_IT_IS = re.compile(r"(?i)\b(in|on|at|under|behind|near) (the|my|a) ")
 TIMES = frozenset(keywords("yesterday today last week month morning earlier"))
 
 
 def recall(scene: Scene, question: str) -> bool:
     """Answers "What did Mira say about her trip?" with the best turn, if it is near enough."""
     wanted = set(keywords(question)) - TIMES
+    if not wanted and ABOUT_THAT.search(question):
+        return _say_the_source(scene)
     if not scene.view.listener.hears_shared:
         for event in reversed(scene.thread.unstored):
             if wanted & set(keywords(event.assertion.utterance)):
@@ -63,10 +70,20 @@ def recall_instead(scene: Scene) -> bool:
     for hit in hits:
         is_theirs = hit.speaker_id == scene.context.person_id or not FIRST_PERSON.search(question)
         is_whole = wanted <= set(keywords(f"{hit.turn.speaker} {hit.turn.text}"))
+        # One word in common is no answer, unless to "Where are my glasses?".
+        is_whole &= len(wanted) > 1 or bool(WHERE_IT_IS.search(hit.turn.text))
         if is_theirs and is_whole and not hit.turn.text.endswith("?"):
             _quote_stored(scene, hit, wanted)
             return True
     return False
+
+
+def _say_the_source(scene: Scene) -> bool:
+    """Of the last answer, as far as the listener may still hear it."""
+    ends = (Pattern([f.subject], [f.relation], [f.object], [f.source]) for f in scene.thread.cited)
+    if facts := [fact for pattern in ends for fact in islice(scene.view.facts(pattern), 1)]:
+        scene.context.tell(english.sentence(Phrasing(scene).told(*facts)))
+    return bool(facts)
 
 
 def _with_names(scene: Scene, question: str) -> str:
@@ -80,7 +97,7 @@ def _with_names(scene: Scene, question: str) -> str:
 
 def _quote_stored(scene: Scene, hit: Recalled, topic: set[str]) -> None:
     scene.context.concerns(event_ids=[hit.event_id])
-    scene.confidential |= scene.memory.index.is_confided(hit.turn.turn_id)
+    scene.tells_secret |= scene.memory.index.is_confided(hit.turn.turn_id)
     speaker = "you" if hit.speaker_id == scene.context.person_id else hit.turn.speaker
     _quote(scene, speaker, hit.turn.text, topic, instant(hit.turn.time))
 

@@ -21,7 +21,7 @@ from tertulia.knowledge.talk.meaning import (
 )
 from tertulia.knowledge.talk.names import ACTORS, PLACES, bearers, is_name, named, thing
 from tertulia.knowledge.talk.scene import Scene
-from tertulia.knowledge.talk.ties import GENDERS, is_human, members, ties, unnamed
+from tertulia.knowledge.talk.ties import GENDERS, is_human, linked, members, ties, unnamed
 from tertulia.knowledge.words import capitalised, fold, is_plural, is_time, key
 from tertulia_client import v1
 
@@ -145,6 +145,10 @@ class Resolver:
     def _related(self, related: Related) -> Node:
         owner, noun = self.resolve(related.owner), related.noun
         found = members(self._view, owner, noun)
+        is_attribute = self._ontology.is_attribute(noun)
+        if is_attribute:  # "my company" is Acme, but "my job" is no nurse and "my home" no town
+            found = [one for one in found if one[0].is_named and noun != "home"]
+            found = found or list(linked(self._view, owner, self._ontology.having(noun), True))
         found = [one for one in found if is_plural(noun) == _is_group(one[0])]
         if QUALIFIER.match(key(noun)):  # "my big sister" is not the little one
             exact = [one for one in found if fold(key(noun)) in one[0].types]
@@ -154,7 +158,10 @@ class Resolver:
             self._scene.draw_on(fact for member, fact in found if member.iri == node.iri)
         else:
             node = self._view.mint(unnamed(self._ontology, owner, noun))
-            self._link(owner, noun, node)
+            if is_attribute:
+                self.links.append(Link(owner, self._ontology.having(noun), node))
+            else:
+                self._link(owner, noun, node)
         self._scene.owners[node.iri] = owner, noun
         return node
 

@@ -27,6 +27,7 @@ def say(scene: Scene, found: list[Fact], opening: str = "") -> None:
     tell(sentence(phrasing.told(*(fact for group in groups for fact in group))))
     for group in islice(grouped(rivals), 2):
         tell(f"But {phrasing.told(*group)} that {phrasing.reported(*group)}.")
+    scene.update(cited=tuple(facts))
     ends = [iri for fact in facts[:2] for iri in (fact.subject, fact.object)]
     for node in scene.view.nodes(ends):
         scene.attend(node)

@@ -16,6 +16,11 @@ IN_FOCUS = 30
 Whose = tuple[str, bool, bool]
 
 
+def whose(context: Context) -> Whose:
+    """Claiming a name opens nobody's thread, and what was said without consent stays apart."""
+    return context.speaker.person_id, bool(context.person_id), context.consented
+
+
 class Attention(NamedTuple):
     """What a pronoun may stand for. With a noun, it is the node's sister, say, or dog."""
 
@@ -44,6 +49,8 @@ class Thread:
     # The agent asks nothing until this many statements have been made.
     quiet_until: int = 0
     remarks: frozenset[str] = frozenset()
+    # The facts of the last answer that they got, for "Who told you that?".
+    cited: tuple[Fact, ...] = ()
     # Their answers to "Which Carl?", latest first.
     chosen: tuple[str, ...] = ()
 
@@ -71,7 +78,7 @@ class Scene:
         self.view = self.memory.view(Listener.of(context.speaker, context.consented))
         self.conversation = context.state(Conversation)
         self.conversation.forget_if(self.memory.erasures.count)
-        self._whose = context.speaker.person_id, bool(context.person_id), context.consented
+        self._whose = whose(context)
         self.thread = self.conversation.threads.get(self._whose, Thread())
         for event in self.thread.unstored:
             self.view.add(event)
@@ -80,7 +87,8 @@ class Scene:
         self.said = context.turn.signal
         # Whom the unnamed entities of this turn belong to, and as what.
         self.owners: dict[str, tuple[Node, str]] = {}
-        self.confidential = False
+        # Whether the turn is a secret, and whether the reply tells one.
+        self.is_secret = self.tells_secret = False
         # Why a question has no answer.
         self.problem: Problem | None = None
         self._attended: set[tuple[str, str]] = set()
@@ -118,8 +126,8 @@ class Scene:
     def shift_focus(self, attended: list[Attention]) -> None:
         context, conversation = self.context, self.conversation
         is_shared = context.consented and not context.exchange.confidential
-        whose = None if is_shared else self._whose
-        latest = [Focus(*one, context.turn.signal.id, whose) for one in attended]
+        only_for = None if is_shared else self._whose
+        latest = [Focus(*one, context.turn.signal.id, only_for) for one in attended]
 
         def remember() -> None:
             conversation.focus = (*latest, *conversation.focus)[:IN_FOCUS]
@@ -133,7 +141,7 @@ class Scene:
         for fact in facts:
             if self.context.consented and fact.turn_id != self.context.turn.signal.id:
                 self.context.concerns(event_ids=[fact.event_id])
-            self.confidential |= fact.confidential
+            self.tells_secret |= fact.confidential
 
     def record(self, said: v1.Assertion) -> v1.Event:
         context = self.context
@@ -177,7 +185,7 @@ class Scene:
         if self.problem:
             raise self.problem
         context.after_commit(lambda: threads.update({self._whose: self.thread}))
-        if self.confidential:
+        if self.is_secret or self.tells_secret:
             self.confide([self.said.id])
 
     def _check_unclaimed(self, iris: set[str]) -> None:

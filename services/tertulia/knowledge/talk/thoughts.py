@@ -1,27 +1,31 @@
 """What a new claim brings to mind. Each thought knows how useful it is, and how to say itself."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import partial
 from itertools import islice
 
-from tertulia.dataflow.wording import listed
 from tertulia.knowledge.facts import AGENT, Fact, Node, Pattern, question_key
-from tertulia.knowledge.talk import english
+from tertulia.knowledge.talk.claims import Claimed
+from tertulia.knowledge.talk.english import present, sentence
 from tertulia.knowledge.talk.meaning import Known, Phrase, Statement
-from tertulia.knowledge.talk.phrasing import Phrasing
+from tertulia.knowledge.talk.phrasing import Phrasing, grouped
 from tertulia.knowledge.talk.scene import Scene
 from tertulia.knowledge.words import is_plural
 from tertulia_client import v1
 
 LOOKED_AT = 8  # other claims of the same subject, or about the same object
-CROWD = 3  # people who make a pattern
+CROWD = 2  # other people who make a pattern
+
+# From the least useful thing to say to the most.
+Use = IntEnum("Use", "NONE GAP NAME DOUBT OVERLAP KIND CROWD REPEAT CONFLICT CHALLENGE", start=0)
 
 
 @dataclass(frozen=True)
 class Thought:
     kind: str  # empty for a remark that is none of Leolani's thoughts
-    usefulness: int  # 0 is never said
+    usefulness: int = Use.NONE
     say: Callable[[], str] = str
     # It is said once in a conversation.
     topic: str = ""
@@ -36,164 +40,155 @@ class Thought:
 
 
 class Reflection:
-    """Thinks about a fact that the view does not hold yet."""
-
-    def __init__(self, scene: Scene, phrasing: Phrasing, fact: Fact, statement: Statement) -> None:
+    def __init__(self, scene: Scene, phrasing: Phrasing, claimed: Claimed) -> None:
         self._scene, self._view, self._ontology = scene, scene.view, scene.ontology
         self._phrasing = phrasing
-        self._fact = fact
-        # The claim with its referents settled, to be told again with another certainty.
-        self._statement = statement
+        self._fact, self._statement = Fact.of(claimed.event, 0), claimed.statement
+        self._sure = replace(claimed.statement, certainty=v1.CERTAINTY_CERTAIN)
 
     def thoughts(self) -> Iterator[Thought]:
+        """Call it before the view holds the claim."""
         view, fact = self._view, self._fact
-        earlier = list(dict.fromkeys(islice(view.bearing_on(fact), 2 * LOOKED_AT)))
+        earlier = list(dict.fromkeys(islice(view.bearing_on(fact), 3 * LOOKED_AT)))
         yield from self._novelty([other for other in earlier if view.agrees(fact, other)])
         for kind, clashes in (("negation", view.denies), ("cardinality", view.excludes)):
             standing = (other for other in earlier if clashes(fact, other) and view.holds(other))
             if other := next(standing, None):
                 yield from self._conflict(f"{kind}_conflict", other)
         if fact.certainty != v1.CERTAINTY_CERTAIN:
-            sure = replace(self._statement, certainty=v1.CERTAINTY_CERTAIN)
             asks = fact.certainty == v1.CERTAINTY_PROBABLE and not fact.according_to
-            yield Thought("uncertainty", 45 * asks, lambda: "Are you sure?", yes=sure)
+            yield Thought("uncertainty", Use.DOUBT * asks, lambda: "Are you sure?", yes=self._sure)
         if fact.object and not fact.former:
-            yield from self._analogies()
+            yield from self._other_subjects()
+            yield from self._other_objects()
+
+    def gaps(self) -> Iterator[Thought]:
+        """Call it once the view holds all of the turn, so that nothing just told is asked for."""
+        ontology, fact = self._ontology, self._fact
+        for node in self._view.nodes([fact.subject, fact.object]):
+            if node.iri == AGENT.iri or (not node.is_named and is_plural(node.name)):
+                continue
+            if node.naming == v1.NAMING_RELATIVE and node.types & {"person", "pet"}:
+                is_present = fact.auxiliary != "did" and not fact.former  # "My mother died."
+                yield self._gap(node, "name", "What's {whose} name?", Use.NAME * is_present)
+            # Nobody wants to be asked where their cat is from.
+            kinds = ontology.with_superclasses(() if "pet" in node.types else node.types)
+            for relation, question in ontology.questions.items():
+                if kinds & ontology.domain(relation) and self._lacks(node, relation):
+                    # A question that does not follow from what was said is never asked.
+                    follows = ontology.broader(fact.relation) & {*ontology.follows(relation)}
+                    is_apt = (
+                        follows and node.iri == fact.subject and fact.positive and not fact.former
+                    )
+                    yield self._gap(node, relation, question, Use.GAP * bool(is_apt))
 
     def _novelty(self, same: list[Fact]) -> Iterator[Thought]:
         if not same:
-            yield Thought("novelty", 0)
+            yield Thought("novelty")
         elif (last := max(same)).turn_id != self._fact.turn_id and self._view.holds(last):
             too = " too" * (last.source != self._fact.source)
-            yield Thought("", 60, lambda: english.sentence(self._phrasing.told(last) + too))
+            yield Thought("", Use.REPEAT, lambda: sentence(self._phrasing.told(last) + too))
 
     def _conflict(self, kind: str, other: Fact) -> Iterator[Thought]:
-        fact, phrasing = self._fact, self._phrasing
+        fact, phrasing, trust = self._fact, self._phrasing, self._view.trust
 
         def reminder() -> str:
             return f"{phrasing.told(other)} that {phrasing.reported(other)}"
 
         if other.voice == fact.voice:  # people change, so this is no reason to ask
-            yield Thought(kind, 90, lambda: english.sentence(reminder()))
+            yield Thought(kind, Use.CONFLICT, lambda: sentence(reminder()))
             return
-        yield Thought(kind, 90, lambda: f"But {reminder()}.")
-        # Nobody is asked to defend what they say of themselves.
+        yield Thought(kind, Use.CONFLICT, lambda: f"But {reminder()}.")
+        # Nobody is asked to defend what they say of themselves, or against a lesser source.
+        is_first_hand = other.subject == other.source
         if fact.subject != fact.source and (
-            other.subject == other.source
-            or self._view.trust(other.source) >= self._view.trust(fact.source)
+            is_first_hand or trust(other.source) >= trust(fact.source)
         ):
+            unsure = replace(self._statement, certainty=v1.CERTAINTY_POSSIBLE)
             yield Thought(
                 kind,
-                95,
+                Use.CHALLENGE,
                 lambda: f"But {reminder()}. Are you sure?",
-                yes=replace(self._statement, certainty=v1.CERTAINTY_CERTAIN),
-                no=replace(self._statement, certainty=v1.CERTAINTY_POSSIBLE),
+                yes=self._sure,
+                no=unsure,
             )
 
-    def _analogies(self) -> Iterator[Thought]:
-        view, fact, phrasing = self._view, self._fact, self._phrasing
-        relations = self._ontology.narrower(fact.relation)
-        subjects, objects = view.same(fact.subject), view.same(fact.object)
+    def _other_subjects(self) -> Iterator[Thought]:
+        fact = self._fact
+        peers = list(
+            {
+                other.subject: other for other in self._alike(None, self._view.same(fact.object))
+            }.values()
+        )
+        news = [other for other in peers if other.turn_id != fact.turn_id]
+        # Two sisters, or two red things, are no analogy worth saying.
+        is_dull = self._ontology.role(fact.relation) or fact.relation in ("be", "name")
+        is_telling = bool(news) and fact.positive and not is_dull
 
-        def others(pattern: Pattern) -> list[Fact]:
-            found = islice(view.current(pattern), LOOKED_AT)
-            return [
-                other
-                for other in found
-                if other.positive == fact.positive
-                and not (other.subject in subjects and other.object in objects)
-            ]
+        def too(others: list[Fact], opening: str = "") -> str:
+            return sentence(f"{opening}{self._phrasing.clause(*grouped(others)[0])} too")
 
-        # Two sisters, or two red things, are no analogy.
-        is_telling = not self._ontology.role(fact.relation) and fact.relation not in ("be", "name")
-        if peers := others(Pattern(None, relations, objects)):
-            news = [other for other in peers if other.turn_id != fact.turn_id]
-            worth = 50 * (is_telling and bool(news) and fact.positive)
-            topic = f"overlap {fact.object}"
-            yield Thought(
-                "overlap", worth, lambda: english.sentence(f"{phrasing.clause(news[0])} too"), topic
-            )
-            crowd = list({other.subject: other for other in peers}.values())
-            if len(crowd) + 1 >= CROWD:
-                yield Thought("generalization", 55 * bool(worth), lambda: self._crowd(crowd), topic)
-        if not self._ontology.one_object(fact.relation) and (
-            rest := others(Pattern(subjects, relations))
-        ):
-            yield Thought("overlap", 0)
-            yield from self._kind_in_common(rest)
+        topic = f"overlap {fact.object}"
+        if peers:
+            yield Thought("overlap", Use.OVERLAP * is_telling, partial(too, news[:1]), topic)
+        if len(peers) >= CROWD:
+            say = partial(too, news[:3], "That seems common here: ")
+            yield Thought("generalization", Use.CROWD * is_telling, say, topic)
 
-    def _crowd(self, crowd: list[Fact]) -> str:
-        plain = [self._fact._replace(subject=other.subject) for other in crowd[:3]]
-        self._scene.draw_on(crowd[:3])
-        return f"That seems common here: {self._phrasing.clause(*plain)} too."
-
-    def _kind_in_common(self, rest: list[Fact]) -> Iterator[Thought]:
+    def _other_objects(self) -> Iterator[Thought]:
         fact, ontology = self._fact, self._ontology
-        objects = {other.object: ontology.kinds(other.object_name) for other in rest}
-        shared = Counter(kind for kinds in objects.values() for kind in kinds)
-        for kind in ontology.kinds(fact.object_name) & shared.keys():
-            if not (plural := ontology.plural(kind)):
-                continue
-            examples = [other for other in rest if kind in objects[other.object]][:2]
-            general = replace(self._statement, object=Phrase(plural))
-            is_taste = fact.positive and "like" in ontology.broader(fact.relation)
-            is_new = not any(self._view.facts(Pattern([fact.subject], None, self._things(plural))))
+        rest = (
+            []
+            if ontology.one_object(fact.relation)
+            else self._alike(self._view.same(fact.subject), None)
+        )
+        if rest:
+            yield Thought("overlap")
+        for kind in filter(ontology.plural, ontology.kinds(fact.object_name)):
+            if examples := [other for other in rest if kind in ontology.kinds(other.object_name)]:
+                yield self._generalization(ontology.plural(kind), examples[0])
 
-            def ask(plural: str = plural, examples: list[Fact] = examples) -> str:
-                self._scene.draw_on(examples)
-                known = listed(self._phrasing.value(other) for other in examples)
-                question = self._fill("{do} {who} like", fact.subject)
-                return f"There's {known} too. " + english.sentence(
-                    f"{question} {plural} in general?"
-                )
+    def _generalization(self, plural: str, example: Fact) -> Thought:
+        fact, view = self._fact, self._view
+        things = [node.iri for node in view.find("key", plural)]
+        is_taste = fact.positive and "like" in self._ontology.broader(fact.relation)
+        asks = is_taste and not view.has(Pattern(view.same(fact.subject), None, things))
 
-            yes = replace(general, predicate="like")
-            no = replace(yes, positive=False, object=Phrase(f"all kinds of {plural}"))
-            topic = f"general {fact.subject} {kind}"
-            yield Thought("generalization", 52 * (is_taste and is_new), ask, topic, yes=yes, no=no)
+        def say() -> str:
+            reason = sentence(f"{self._phrasing.clause(example)} too")
+            asked = self._fill("{do} {who} like", fact.subject)
+            return f"{reason} {sentence(f'{asked} {plural} in general?')}"
 
-    def _things(self, text: str) -> list[str]:
-        return [node.iri for node in self._view.find("key", text)]
+        yes = replace(self._sure, predicate="like", object=Phrase(plural))
+        no = replace(yes, positive=False, object=Phrase(f"all kinds of {plural}"))
+        topic = f"general {fact.subject} {plural}"
+        return Thought("generalization", Use.KIND * asks, say, topic, yes=yes, no=no)
 
-    def gaps(self) -> Iterator[Thought]:
-        """Call it once the view holds all of the turn, so that nothing just told is asked for."""
+    def _alike(self, subjects: list[str] | None, objects: list[str] | None) -> list[Fact]:
+        """The latest claims with the same relation and stance, which differ at the open end."""
         view, fact = self._view, self._fact
-        for node in view.nodes([iri for iri in (fact.subject, fact.object) if iri]):
-            if node.iri == AGENT.iri or (not node.is_named and is_plural(node.name)):
-                continue
-            if node.naming == v1.NAMING_RELATIVE and node.types & {"person", "pet"}:
-                yield self._gap(node, "name", "What's {whose} name?", 40)
-            kinds = self._ontology.with_superclasses(node.types)
-            for relation, question in self._ontology.questions.items():
-                if (
-                    node.is_person
-                    and kinds & self._ontology.domain(relation)
-                    and self._lacks(node, relation)
-                ):
-                    follows = self._ontology.follows(relation)
-                    is_apt = fact.relation in follows and node.iri == fact.subject and fact.positive
-                    worth = 35 if is_apt and not fact.former else 0 if follows else 30
-                    yield self._gap(node, relation, question, worth)
+        found = view.current(Pattern(subjects, self._ontology.narrower(fact.relation), objects))
+        same_stance = (
+            other for other in islice(found, LOOKED_AT) if other.positive == fact.positive
+        )
+        return [other for other in same_stance if not view.agrees(fact, other)]
 
     def _lacks(self, node: Node, relation: str) -> bool:
         near = self._ontology.narrower(relation) | self._ontology.related(relation)
         near |= {"be"} if relation == "work-as" else set()  # "I'm a nurse"
-        return not any(self._view.facts(Pattern(self._view.same(node.iri), near)))
+        return not self._view.has(Pattern(self._view.same(node.iri), near))
 
-    def _gap(self, node: Node, relation: str, question: str, worth: int) -> Thought:
+    def _gap(self, node: Node, relation: str, question: str, usefulness: int) -> Thought:
         topic = question_key(node.iri, relation)
-        worth *= not (worth and self._view.index.has_wondered(topic))
-        statement = Statement(Known(node), relation)
-        return Thought("gap", worth, lambda: self._fill(question, node.iri), topic, open=statement)
+        if usefulness and self._view.index.has_wondered(topic):
+            usefulness = Use.NONE
+        say = partial(self._fill, question, node.iri)
+        return Thought("gap", usefulness, say, topic, open=Statement(Known(node), relation))
 
     def _fill(self, template: str, iri: str) -> str:
         who, person = self._phrasing.subject([iri])
         whose = {"she": "her", "he": "his"}.get(who) or self._phrasing.possessive(iri)
-        slots = {
-            "who": who,
-            "whose": whose,
-            **{v: english.present(v, person) for v in ("do", "be")},
-        }
-        for slot, word in slots.items():
+        verbs = {verb: present(verb, person) for verb in ("do", "be")}
+        for slot, word in {**verbs, "who": who, "whose": whose}.items():
             template = template.replace(f"{{{slot}}}", word)
         return template

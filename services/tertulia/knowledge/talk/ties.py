@@ -18,13 +18,13 @@ def members(view: View, owner: Node, noun: str, loosely: bool = False) -> list[t
     """
     ontology = view.ontology
     relation, owner_first = ontology.link(noun)
-    found = list(_linked(view, owner, relation, owner_first))
+    found = list(linked(view, owner, relation, owner_first))
     if not found and not owner_first and (gender := ontology.domain(relation) & GENDERS):
         broader = ontology.parents(relation)[0]
         loosely = loosely or bool(ontology.one_subject(broader))
         found = [
             (node, fact)
-            for node, fact in _linked(view, owner, broader, owner_first)
+            for node, fact in linked(view, owner, broader, owner_first)
             if gender <= node.types or (loosely and not node.types & GENDERS)
         ]
     return list({node.iri: (node, fact) for node, fact in found}.values())
@@ -56,7 +56,7 @@ def is_human(ontology: Ontology, noun: str) -> bool:
     return bool(ontology.kinds(noun) & {"person", "profession", *GENDERS})
 
 
-def _linked(
+def linked(
     view: View, owner: Node, relation: str, owner_first: bool
 ) -> Iterator[tuple[Node, Fact]]:
     ontology, iris = view.ontology, view.same(owner.iri)

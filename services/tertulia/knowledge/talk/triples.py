@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from tertulia.knowledge.facts import Node
 from tertulia.knowledge.ontology import Names
 from tertulia.knowledge.talk.meaning import Called, Phrase, Referent, Related, Statement, Wh
-from tertulia.knowledge.talk.names import bearers
+from tertulia.knowledge.talk.names import bearers, is_profession
 from tertulia.knowledge.talk.referents import Resolver
 from tertulia.knowledge.talk.scene import Scene
 from tertulia.knowledge.words import is_time
@@ -24,73 +24,78 @@ class Triple:
 
 
 def triple_of(statement: Statement, scene: Scene, resolver: Resolver, telling: bool) -> Triple:
-    """ "Mira is my sister" and "my sister's name is Mira" both become (Mira, be-sister-of, Ann)."""
-    ontology = scene.ontology
+    """Both "Mira is my sister" and "my sister's name is Mira" give (Mira, be-sister-of, Ann)."""
     subject, predicate = resolver.expand(statement.subject), statement.predicate
     value = statement.object and resolver.expand(statement.object)
-
-    def term(referent: Referent | None, expected: Names) -> Term:
-        if referent is None or isinstance(referent, Wh):
-            return referent
-        return resolver.resolve(referent, expected)
-
-    def linked(related: Related, member: Referent) -> Triple:
-        relation, owner_first = ontology.link(related.noun)
-        if owner_first:
-            owner = resolver.resolve(related.owner, ontology.domain(relation))
-            kinds = ontology.kinds(related.noun) & {"pet"} or ontology.range(relation)
-            return Triple(owner, relation, term(member, kinds), related.noun)
-        node = term(member, ontology.domain(relation))
-        return Triple(node, relation, term(related.owner, ontology.range(relation)), related.noun)
-
-    def is_attribute(referent: Referent | None) -> bool:
-        if not isinstance(referent, Related):
-            return False
-        relation, owner_first = ontology.link(referent.noun)
-        return owner_first and not ontology.possession(relation)
-
-    def identifies(member: Referent | None) -> bool:
-        """Whether "my sister is ..." goes on to say who, and not what she is like or where."""
-        if isinstance(member, Wh):
-            return member.word == "who" or predicate == "name"
-        if isinstance(member, Phrase) and predicate == "be":
-            is_plain = ontology.kinds(member.text) or is_time(member.text)
-            return not is_plain and bool(member.proper or bearers(scene, member.text, False))
-        return member is not None
-
+    is_naming = telling and statement.positive
     if predicate == "be" and isinstance(value, Related) and not isinstance(subject, Related):
-        if isinstance(subject, Wh) or is_attribute(value):
-            subject, value = value, subject
-        else:
-            triple = linked(value, subject)
-            if (
-                telling
-                and statement.positive
-                and isinstance(triple.subject, Node)
-                and isinstance(triple.object, Node)
-            ):
-                ends = (triple.subject, triple.object)
-                owner, member = ends if ontology.link(value.noun)[1] else reversed(ends)
-                resolver.fill(owner, value.noun, member)
-            return triple
+        if not isinstance(subject, Wh) and not scene.ontology.is_attribute(value.noun):
+            return _linked(scene, resolver, value, subject, is_naming)
+        subject, value = value, subject
     if (
         predicate == "be"
         and isinstance(subject, Related)
-        and subject.noun in ("name", "first name")
+        and scene.ontology.link(subject.noun)[0] == "name"
     ):
         subject, predicate = resolver.expand(subject.owner), "name"
     if isinstance(subject, Related) and value:
-        if is_attribute(subject):
-            is_known = ontology.describes(ontology.link(subject.noun)[0])
-            is_dated = isinstance(value, Phrase) and is_time(value.text)
-            if predicate in ("be", "name") or (predicate in IS_AT and (is_known or is_dated)):
-                return linked(subject, value)
-        elif predicate in ("be", "name") and identifies(value):
+        if scene.ontology.is_attribute(subject.noun):
+            if _gives_value(scene, subject.noun, predicate, value):
+                return _linked(scene, resolver, subject, value, False)
+        elif _identifies(scene, predicate, value):
             if isinstance(value, Phrase):
-                is_naming = telling and statement.positive
                 value = Called(subject, value.text) if is_naming else Phrase(value.text, True)
-            return linked(subject, value)
-    if predicate == "name" and isinstance(value, Phrase) and telling and statement.positive:
+            return _linked(scene, resolver, subject, value, False)
+    if predicate == "name" and isinstance(value, Phrase) and is_naming:
         subject = Called(subject, value.text)
-    domain, range_ = ontology.domain(predicate), ontology.range(predicate)
-    return Triple(term(subject, domain), predicate, term(value, range_))
+    domain, range_ = scene.ontology.domain(predicate), scene.ontology.range(predicate)
+    return Triple(_term(resolver, subject, domain), predicate, _term(resolver, value, range_))
+
+
+def _identifies(scene: Scene, predicate: str, value: Referent) -> bool:
+    """Whether "my sister is ..." goes on to say who, and not what she is like or where."""
+    if predicate != "be":
+        return predicate == "name"
+    if isinstance(value, Phrase):
+        is_plain = scene.ontology.kinds(value.text) or is_time(value.text)
+        return not is_plain and bool(value.proper or bearers(scene, value.text, by_sound=False))
+    return not isinstance(value, Wh) or value.word == "who"
+
+
+def _gives_value(scene: Scene, noun: str, predicate: str, value: Referent) -> bool:
+    """Whether "my job is ..." goes on to say which, and not that it is boring."""
+    ontology, (relation, _) = scene.ontology, scene.ontology.link(noun)
+    if predicate in IS_AT:
+        is_dated = value == Wh("when") or (isinstance(value, Phrase) and is_time(value.text))
+        return is_dated or relation == "birthday" or "location" in ontology.range(relation)
+    if (
+        not isinstance(value, Phrase)
+        or ontology.attribute(relation)
+        or relation == "be-allergic-to"
+    ):
+        return predicate in ("be", "name")
+    is_name = value.proper or not value.text.islower()
+    return predicate in ("be", "name") and (is_name or is_profession(ontology, value.text))
+
+
+def _linked(
+    scene: Scene, resolver: Resolver, related: Related, member: Referent, fills: bool
+) -> Triple:
+    ontology, noun = scene.ontology, related.noun
+    relation, owner_first = ontology.link(noun)
+    domain, range_ = ontology.domain(relation), ontology.range(relation)
+    owner = resolver.resolve(related.owner, domain if owner_first else range_)
+    node = _term(
+        resolver, member, ontology.kinds(noun) & {"pet"} or (range_ if owner_first else domain)
+    )
+    if fills and isinstance(node, Node):
+        resolver.fill(owner, noun, node)
+    return (
+        Triple(owner, relation, node, noun) if owner_first else Triple(node, relation, owner, noun)
+    )
+
+
+def _term(resolver: Resolver, referent: Referent | None, expected: Names) -> Term:
+    if referent is None or isinstance(referent, Wh):
+        return referent
+    return resolver.resolve(referent, expected)

@@ -1,0 +1,52 @@
+"""The wish to "keep that between us"."""
+
+import re
+
+from tertulia.dataflow import Context
+from tertulia.knowledge.index import CONFIDENCE
+from tertulia.knowledge.talk.scene import Conversation, Scene, Thread, whose
+from tertulia.knowledge.words import words
+from tertulia.store.journal import Journal
+
+PROMISE = "Okay, that stays between us."
+# A parser that misses the wish within a statement must not make a secret public.
+WISH = re.compile(
+    r"(?i)\bbetween (us|you and me|ourselves)\b|\b(don['’]?t|do not|never) tell\b|\bin confidence\b"
+    r"|\bkeep (it|this|that) (private|(a )?secret|to yourself)|\b(it|this|that)(['’]s| is) a secret"
+)
+MAX_ASIDE_WORDS = 4
+
+
+def keep_private(context: Context) -> None:
+    """Hides the speaker's last turn. If that was no statement, it hides their next one too."""
+    scene, last = Scene(context), context.history.last
+    told, turn_id = scene.thread.last_told, last.turn_id if last else ""
+    # A word of thanks, or a question about it, may have come after what is meant.
+    said = context.registry.get(Journal).get(turn_id)
+    is_aside = (
+        not said
+        or len(words(said.turn.signal.text)) <= MAX_ASIDE_WORDS
+        or "(Ask " in said.turn.program
+    )
+    scene.confide(filter(None, [turn_id, *(told if turn_id in told or is_aside else ())]))
+    points_ahead = {"next", "about", "following", "something"} & {*words(scene.said.text)}
+    points_back = last and "that" in words(scene.said.text)
+    scene.update(confides_next=bool(points_ahead) or not (points_back or turn_id in told))
+    scene.close()
+    context.tell(PROMISE)
+
+
+def guard(context: Context) -> None:
+    """Hides a secret that made no claim: the parser missed it, or it waits for "Which Carl?"."""
+    if not context.consented or any(
+        getattr(one, "topic", "") == CONFIDENCE for one in context.effects
+    ):
+        return
+    thread = context.state(Conversation).threads.get(whose(context), Thread())
+    is_wished = WISH.search(context.turn.signal.text) or "(Privately " in context.turn.program
+    is_announced = thread.confides_next and len(words(context.turn.signal.text)) > MAX_ASIDE_WORDS
+    if is_wished or is_announced:
+        scene = Scene(context)
+        scene.is_secret = True
+        scene.update(confides_next=False)
+        scene.close()

@@ -1,0 +1,46 @@
+"""Other domains reach into memory, in a later conversation and after a restart."""
+
+import pytest
+
+from tests.knowledge.talking import Site
+
+ANYONE = "(^(Recipient) EmptyStructConstraint)"
+
+
+def person(words):
+    named = f'(RecipientWithNameLike {ANYONE} (PersonName.apply "{words}"))' if words else ANYONE
+    return f"(Execute (refer (extensionConstraint {named})))"
+
+
+def lunch_with(words):
+    noon = "(Event.start_? (?= (DateAtTimeWithDefaults (Tomorrow) (Noon))))"
+    guest = f"(Event.attendees_? (AttendeeListHasRecipient {person(words)}))"
+    return f"(Yield (CreateCommitEventWrapper (CreatePreflightEventWrapper (& {noon} {guest}))))"
+
+
+def weather(words):
+    place = f'(AtPlace (FindPlace (LocationKeyphrase.apply "{words}")))'
+    return f"(Yield (WeatherQueryApi {place} (?= (Now))))"
+
+
+def test_lunch_with_my_sister(open_site):
+    open_site().ann.tells("my sister, Mira", "like", "tea")
+    site = open_site()
+    assert "Mira" in site.ann.says(lunch_with("my sister")).text
+    assert "Mira" not in site.bob.says(lunch_with("my sister")).text
+
+
+def test_him_is_the_one_just_named(site):
+    site.ann.tells("my sister, Mira", "like", "tea")
+    site.ann.says(lunch_with("my sister"))
+    site.ann.tells("my cousin, Bram", "play", "tennis")
+    assert "Bram" in site.ann.says(lunch_with("")).text
+
+
+@pytest.mark.parametrize("words", ["where Mira lives", "where my sister lives", "Mira's place"])
+def test_the_weather_where_someone_lives(registry, providers, words):
+    site = Site(registry)
+    site.ann.tells("my sister, Mira", "live-in", "Delft")
+    site.meet(2)
+    assert "Delft" in site.ann.says(weather(words)).text
+    assert "Delft" not in site.speaker("").says(weather(words)).text
