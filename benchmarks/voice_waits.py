@@ -18,12 +18,13 @@ from benchmarks.voice_clips import SAMPLE_RATE, Clip, DataArgument, Half, clips
 from benchmarks.voice_peers import site
 from benchmarks.voice_questions import QUESTIONS, spoken_questions
 from tertulia.mesh.registry import Registry
+from tertulia.parser.service import Parser
 from tertulia.speech.hearing import FRAME
 from tertulia.speech.recognition.service import Recognizer
 from tertulia_client import v1
 from tertulia_client.recordings import MICROPHONE
 from tertulia_gateway.conversation.listener import Listener
-from tertulia_gateway.conversation.turn_taking import Cue
+from tertulia_gateway.conversation.turn_taking import Cue, given_parse
 
 
 async def replies(registry: Registry, clip: Clip) -> list[float]:
@@ -40,7 +41,10 @@ async def replies(registry: Registry, clip: Clip) -> list[float]:
             request = heard = None
         if request and taking.silence_ms >= taking.timing.shortest_wait:
             request, heard = None, await registry.get(Recognizer).recognize(request)
-            taking.judge(heard.completeness)
+            parse = await registry.get(Parser).parse(v1.ParseRequest(text=heard.text or "-"))
+            turn = v1.Turn(program=parse.program, confidence=parse.confidence)
+            turn.signal.text = heard.text
+            taking.judge(given_parse(heard.completeness, turn))
         if heard and heard.text and (taking.may_answer or cue is Cue.ENDED):
             times.append((count * FRAME / SAMPLE_RATE - clip.end) * 1000)
             heard = None

@@ -1,6 +1,7 @@
 import pytest
 
-from tertulia_gateway.conversation.turn_taking import FRAME_MS, Timing, TurnTaking
+from tertulia_client import v1
+from tertulia_gateway.conversation.turn_taking import FRAME_MS, Timing, TurnTaking, given_parse
 
 
 def test_the_wait_only_shrinks_as_words_sound_more_complete():
@@ -19,3 +20,17 @@ def test_a_brief_answer_to_a_question_is_taken_as_whole(speech_ms, prompted, ans
         taking.hear(probability)
     taking.judge(0.4, prompted)
     assert taking.may_answer == answered
+
+
+@pytest.mark.parametrize(
+    ("text", "program", "confidence", "at_once"),
+    [
+        ("When is lunch?", "(Yield (Event.start (Lunch)))", 0.9, True),
+        ("When is lunch?", "(Yield (Event.start (Lunch)))", 0.5, False),
+        ("Book lunch.", "(Yield (Create (Lunch)))", 0.9, False),
+        ("Can I have a coffee?", "(SmallTalk)", 0.9, False),
+    ],
+)
+def test_only_a_well_understood_question_shortens_the_wait(text, program, confidence, at_once):
+    turn = v1.Turn(signal={"text": text}, program=program, confidence=confidence)
+    assert (Timing().wait(given_parse(0.5, turn)) == Timing().shortest_wait) == at_once

@@ -6,6 +6,8 @@ from enum import Enum, auto
 
 import numpy as np
 
+from tertulia_client import v1
+
 FRAME_MS = 32
 SPEECH = 0.5  # the probability from which a frame counts as speech
 BRIEF_MS = 800
@@ -34,6 +36,18 @@ class Timing:
         # Pauses within a request seldom pass half a second, and those within a story often do.
         waits = self.end, 544, 512, 256, self.shortest_wait
         return float(np.interp(completeness, (0.4, 0.54, 0.73, 0.755, 0.79), waits))
+
+
+def given_parse(completeness: float, turn: v1.Turn) -> float:
+    """A question that the parser is sure of is probably whole, however short it is."""
+    asks = turn.program.startswith("(Yield ") and not turn.program.startswith("(Yield (Tell ")
+    sure = asks and turn.signal.text.endswith("?") and turn.confidence >= 0.8
+    return _likelier(completeness) if sure else completeness
+
+
+def _likelier(chance: float) -> float:
+    """Six times the odds."""
+    return 6 * chance / (1 + 5 * chance)
 
 
 class TurnTaking:
@@ -83,7 +97,7 @@ class TurnTaking:
         which would otherwise be the start of a turn, are then likely to be all of it.
         """
         if prompted and self.length_ms - self.silence_ms < BRIEF_MS:
-            completeness = 6 * completeness / (1 + 5 * completeness)  # six times the odds
+            completeness = _likelier(completeness)
         self._wait = self.timing.wait(completeness)
 
     @property
