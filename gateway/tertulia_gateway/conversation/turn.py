@@ -18,6 +18,7 @@ from tertulia_client.rpc import Fault
 from tertulia_gateway.conversation.mind import Decision, Mind, apology
 from tertulia_gateway.conversation.presence import Presence
 from tertulia_gateway.conversation.speech import Speech
+from tertulia_gateway.conversation.turn_taking import given_parse
 
 T = TypeVar("T")
 
@@ -119,7 +120,8 @@ class OpenTurn:
             speaker.cancel()
             speaker.add_done_callback(lambda done: done.cancelled() or done.exception())
         turn.speaker.CopyFrom(identity)
-        return Guess(await mind.decide(turn), completeness=heard.completeness)
+        decision = await mind.decide(turn)
+        return Guess(decision, completeness=given_parse(heard.completeness, turn))
 
     async def read(self, request: v1.ConverseRequest, presence: Presence, mind: Mind) -> Guess:
         turn = self._turn(request.text.strip(), 0)
