@@ -1,6 +1,7 @@
 import asyncio
 import logging
 import shutil
+from contextlib import AsyncExitStack
 
 import numpy as np
 import onnx
@@ -17,6 +18,8 @@ from tertulia.vision.settings import VisionSettings
 from tertulia_client import v1
 from tertulia_client.recordings import MICROPHONE
 from tertulia_client.rpc import Fault, closing
+from tertulia_gateway.server import Server
+from tertulia_gateway.settings import load_config
 from tests.harness import files_holding
 from tests.perception.samples import (
     EMPTY_ROOM,
@@ -176,6 +179,20 @@ async def test_someone_in_view_can_be_pointed_at_until_they_are_forgotten(seeing
         await seeing.service(v1.PrivacyService).forget(v1.ForgetRequest(name="Bob"))
         assert "Bob" not in (await talk.ask(program=LOOK)).reply.text
     assert not list(seeing.data.rglob("*.image"))
+
+
+async def test_vision_may_run_elsewhere_and_go_away(start_mesh, face_model, photo, tmp_path):
+    config = load_config(tmp_path / "site")
+    config.tables["vision"] = {"faces": str(face_model), "things": False}
+    async with AsyncExitStack() as elsewhere:
+        eyes = await elsewhere.enter_async_context(Server(config, "127.0.0.1:0", {"vision"}))
+        mesh = await start_mesh(services={"vision": eyes.pairing.address})
+        async with mesh.conversation() as talk:
+            await show(talk, image(photo(0)))
+            assert (await talk.ask(program=LOOK)).reply.text == "I see a person."
+            await elsewhere.aclose()
+            await show(talk, image(photo(0)))
+            assert "can't make out" in (await talk.ask(program=LOOK)).reply.text
 
 
 async def test_it_can_answer_only_someone_who_faces_it(start_mesh, face_model, photo):

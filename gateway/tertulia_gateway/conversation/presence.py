@@ -1,5 +1,6 @@
 """Who is there, who is speaking, and what they have agreed to."""
 
+import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -18,6 +19,7 @@ from tertulia_gateway.conversation.sight import Sight
 
 RECENT = timedelta(seconds=30)  # for which a short turn can continue what someone was saying
 MAX_GUESTS = 12
+LOOK_SECONDS = 20
 ASKS_TO_LOOK = "(WhatDoYouSee", "(HaveYouSeen "
 
 
@@ -57,7 +59,8 @@ class Presence:
     async def look_for(self, turn: v1.Turn) -> None:
         """Brings the view up to date, if the turn asks about it."""
         if any(function in turn.program for function in ASKS_TO_LOOK):
-            await self._camera.catch_up()
+            with suppress(TimeoutError):  # a model may still be downloading
+                await asyncio.wait_for(self._camera.catch_up(), LOOK_SECONDS)
 
     def addressed(self) -> bool:
         """Whether speech at this moment is meant for the agent, as far as can be seen."""
