@@ -117,7 +117,7 @@ async def test_a_filterbank_model_from_a_folder_has_templates_of_its_own(start_m
 
 
 def test_the_people_commands(tmp_path):
-    files = {"ann": spoken(ANN, SENTENCES[0]), "again": spoken(ANN, QUESTION)}
+    files = {"ann": spoken(ANN, SENTENCES[0]), "again": spoken(ANN, SENTENCES[1])}
     files |= {"bob": spoken(BOB, QUESTION), "quiet": silence(2)}
     for name, sound in files.items():
         soundfile.write(tmp_path / f"{name}.flac", sound, 16_000)

@@ -63,9 +63,11 @@ class Speakers:
             ringing = in_room(sample.samples, 0.35, np.random.default_rng(0))
             vector = vector + ROOM_WEIGHT * encoder(VoiceSample(ringing, RECORDING_SECONDS))
         voice = embedding(encoder.name, vector, encoder.scale, poor=sample.poor)
-        if sample.seconds < BRIEF_SECONDS:  # everyone scores lower on a single word
+        if sample.seconds < BRIEF_SECONDS:  # everyone scores lower on a word or three
             allowance = np.interp(sample.seconds, [0.4, 0.85], [1.5, 0.3])
-            voice.doubt = max(voice.doubt - allowance * (voice.threshold - voice.doubt), 0.01)
+            unit = voice.threshold - voice.doubt
+            voice.doubt = max(voice.doubt - allowance * unit, voice.doubt / 10)
+            voice.threshold -= 0.25 * unit
             voice.brief = True
         return v1.EmbedVoiceResponse(embedding=voice)
 
