@@ -13,7 +13,7 @@ from tests.knowledge.talking import Site
 
 SCRIPTS = Path(__file__).with_name("conversations.txt").read_text("utf-8").split("\n\n")[1:]
 # The parser is learned, so each new set of its weights may misread a few.
-MAY_FAIL = 8
+MAY_FAIL = 6
 
 
 def play(site, parser, script):

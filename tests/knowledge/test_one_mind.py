@@ -37,6 +37,11 @@ def test_him_is_the_one_just_named(site):
     assert "Bram" in site.ann.says(lunch_with("")).text
 
 
+def test_a_manager_is_known_from_something_said(open_site):
+    open_site().ann.tells("Mira's boss", "be", "Viktor")
+    assert "Viktor" in open_site().bob.says(f"(Yield (FindManager {person('Mira')}))").text
+
+
 @pytest.mark.parametrize("words", ["where Mira lives", "where my sister lives", "Mira's place"])
 def test_the_weather_where_someone_lives(registry, providers, words):
     site = Site(registry)

@@ -175,6 +175,11 @@ def toRecipient(person: Person) -> Recipient:
 
 @function
 def FindManager(context: Context, recipient: Recipient) -> Recipient:
+    is_own = recipient.person_id == context.person_id
+    phrase = "my manager" if is_own else f"{recipient.name}'s manager"
+    # What the agent was told is newer than the contacts.
+    if told := [*{*context.names_for("person", phrase)} - {*from_org_chart(context, phrase)}]:
+        return from_memory(context, Someone(min(told))) or Recipient("", min(told))
     manager = directory(context).contacts.get(_contact(context, recipient).manager_id)
     if manager is None:
         whose = _whose(context, recipient)

@@ -31,13 +31,15 @@ class Loose(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _null_is_absent(cls, fields: Any) -> Any:
-        is_object = isinstance(fields, dict)
-        return (
-            {name: value for name, value in fields.items() if value is not None}
-            if is_object
-            else fields
-        )
+    def _tidy(cls, fields: Any) -> Any:
+        """Null is absent, and the id 1.0 is 1."""
+        if not isinstance(fields, dict):
+            return fields
+        return {
+            name: int(value) if isinstance(value, float) and value.is_integer() else value
+            for name, value in fields.items()
+            if value is not None
+        }
 
 
 class Part(Loose):
