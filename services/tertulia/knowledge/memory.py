@@ -40,8 +40,8 @@ class Memory:
         with suppress(Fault):  # recall then says why; questions go on with the ontology alone
             self._embedder = registry.get(Embedder)
         self._vector = lru_cache(CACHED_WORDINGS)(self._embed_one)
-        for step in (self.graph.advance, self.recall.advance):
-            follower = _Follower(step)
+        self._followers = [_Follower(self.graph.advance), _Follower(self.recall.advance)]
+        for follower in self._followers:
             registry.get(Journal).follow(follower.wake)
             registry.on_close(follower.stop)
 
@@ -66,6 +66,8 @@ class Memory:
         self.presence.clear()
         self.recall.unload()
         self.graph.drop_if_outdated()
+        for follower in self._followers:
+            follower.wake()
 
     def rebuild(self) -> tuple[int, int]:
         """Derives everything afresh, and counts the claims and the turns."""

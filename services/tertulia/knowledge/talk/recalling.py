@@ -24,7 +24,7 @@ MAX_QUOTED_WORDS = 40
 FIRST_PERSON = re.compile(r"(?i)\b(i|me|my)\b")
 SAYER = re.compile(r"(?i)\b(\w+) (?:just |ever )?(?:say|said|tell|told|mention|talk)")
 ABOUT_THAT = re.compile(r"(?i)\b(that|this|so)\W*$")
-WHERE_IT_IS = re.compile(r"(?i)\b(in|on|at|under|behind|near) (the|my|a) ")
+WHERE_IT_IS = re.compile(r"(?i)\b(in|on|under|behind|near|to|at (the|my|a)) ")
 TIMES = frozenset(keywords("yesterday today last week month morning earlier"))
 
 
@@ -70,8 +70,8 @@ def recall_instead(scene: Scene) -> bool:
     for hit in hits:
         is_theirs = hit.speaker_id == scene.context.person_id or not FIRST_PERSON.search(question)
         is_whole = wanted <= set(keywords(f"{hit.turn.speaker} {hit.turn.text}"))
-        # One word in common is no answer, unless to "Where are my glasses?".
-        is_whole &= len(wanted) > 1 or bool(WHERE_IT_IS.search(hit.turn.text))
+        # Not every turn about my glasses says where they are.
+        is_whole &= "where" not in question.lower() or bool(WHERE_IT_IS.search(hit.turn.text))
         if is_theirs and is_whole and not hit.turn.text.endswith("?"):
             _quote_stored(scene, hit, wanted)
             return True

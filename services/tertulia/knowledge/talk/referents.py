@@ -56,6 +56,8 @@ class Resolver:
         self._chosen = chosen
         # Karl and Carl are two people to someone who types a statement.
         self._by_sound = not telling or bool(scene.context.turn.audio_signal_id)
+        # Until the statement is recorded, a second look for "my sister" would make a second one.
+        self._settled: dict[Related, Node] = {}
         self.links: list[Link] = []
         self.mentioned: list[Node] = []
 
@@ -71,7 +73,7 @@ class Resolver:
             case Phrase() as phrase:
                 node = self._phrase(phrase, expected)
             case Related() as related:
-                node = self._related(related)
+                node = self._settled[related] = self._settled.get(related) or self._related(related)
             case Called(described, name):
                 node = self.called(described, name)
             case _:
