@@ -34,7 +34,7 @@ async def replies(registry: Registry, clip: Clip) -> list[float]:
     samples = np.pad(clip.samples(), (0, 2 * SAMPLE_RATE))
     request, heard = None, None
     for count, frame in enumerate(samples[: len(samples) // FRAME * FRAME].reshape(-1, FRAME), 1):
-        cue = listener.hear(frame, count, muted=False)
+        cue = next(listener.hear([frame], count, muted=False), None)
         if cue is Cue.PAUSED:
             request = v1.RecognizeRequest(audio=listener.audio())
         elif cue is Cue.RESUMED:

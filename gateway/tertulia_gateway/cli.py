@@ -10,6 +10,7 @@ COMMANDS = {
     "chat": "Hold a typed conversation",
     "talk": "Hold a conversation by microphone and loudspeaker",
     "run": "Play a script as an edge client",
+    "load": "Hold many conversations at a set pace, and report the latencies",
     "transcribe": "Write down what is said in audio files",
     "parse": "Turn lines of text into programs",
     "people": "List, enrol, identify, export and forget people",

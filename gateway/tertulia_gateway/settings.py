@@ -56,6 +56,7 @@ class Limits(Section):
     requests_a_second: PositiveFloat = 1000  # in one conversation, averaged over five seconds
     text_characters: int = Field(default=2000, gt=0, le=2000)
     program_characters: PositiveInt = 20_000
+    lag_seconds: PositiveFloat = 10  # speech that has waited longer gets an apology, unheard
     resume_seconds: PositiveFloat = 60  # how long a conversation waits for its device to come back
 
 

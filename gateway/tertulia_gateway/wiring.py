@@ -35,6 +35,7 @@ class Service:
 SERVICES: dict[Protocol, Service] = {
     v1.GatewayService: Service("gateway", "tertulia_gateway.edge:Gateway", v1.ROLE_DEVICE),
     v1.DeviceService: Service("gateway", "tertulia_gateway.access.service:Devices"),
+    v1.TracingService: Service("gateway", "tertulia_gateway.tracing:Tracing"),
     v1.RecognitionService: Service(
         "recognition", "tertulia.speech.recognition.service:Recognizer", v1.ROLE_COMPONENT
     ),

@@ -24,7 +24,7 @@ from tertulia_gateway.conversation.mind import Decision, Mind
 from tertulia_gateway.conversation.playback import Playback
 from tertulia_gateway.conversation.presence import Presence
 from tertulia_gateway.conversation.turn import Guess, OpenTurn
-from tertulia_gateway.conversation.turn_taking import Cue
+from tertulia_gateway.conversation.turn_taking import FRAME_MS, Cue
 from tertulia_gateway.conversation.voice import Voice
 from tertulia_gateway.settings import Limits
 
@@ -52,6 +52,7 @@ class Actor:
         self._early: Playback | None = None  # a reply that started before its turn's commit
         self._initiative: v1.Proposal | None = None
         self._settles: list[int] = []
+        self._spoken_at = 0.0
 
     async def run(self) -> None:
         link = self._link
@@ -65,12 +66,14 @@ class Actor:
                 if request := link.take():
                     await self._receive(request)
                     self._acknowledge()
+                    if request.sequence % FRAMES_AT_A_STRETCH == 0:
+                        await asyncio.sleep(0)
                     continue
                 link.wake.clear()
                 if link.finished:
                     await self._end_turn()
                 await self._attend()
-                if link.finished and not self._voice.busy:
+                if link.finished and not (self._voice.busy or link.backlog):
                     break
                 if link.draining and not (self._turn or self._voice.busy):
                     raise Fault(StatusCode.UNAVAILABLE, "the gateway is stopping")
@@ -136,16 +139,21 @@ class Actor:
             await self._conclude(turn, request.sequence)
 
     async def _hear(self, frames: list[Samples]) -> None:
-        for count, frame in enumerate(frames, 1):
-            cue = self._ear().hear(frame, self._request.sequence, self._voice.mutes_microphone)
-            if cue is Cue.STARTED:
-                self._turn = self._new_turn()
-                if self._voice.playback and self._voice.audible:
-                    self._voice.playback.pause()
-            elif cue and self._turn:
-                await self._follow(cue, self._turn)
-            if count % FRAMES_AT_A_STRETCH == 0:
+        # Audio that is sent faster than it could be spoken is not late until it would have been.
+        self._spoken_at = max(
+            self._link.arrived_at, self._spoken_at + len(frames) * FRAME_MS / 1000
+        )
+        for start in range(0, len(frames), FRAMES_AT_A_STRETCH):
+            if start:
                 await asyncio.sleep(0)
+            some, muted = frames[start : start + FRAMES_AT_A_STRETCH], self._voice.mutes_microphone
+            for cue in self._ear().hear(some, self._request.sequence, muted):
+                if cue is Cue.STARTED:
+                    self._turn = self._new_turn()
+                    if self._voice.playback and self._voice.audible:
+                        self._voice.playback.pause()
+                elif self._turn:
+                    await self._follow(cue, self._turn)
 
     async def _follow(self, cue: Cue, turn: OpenTurn) -> None:
         match cue:
@@ -207,8 +215,12 @@ class Actor:
 
     def _guess_speech(self, turn: OpenTurn) -> None:
         turn.ended_at = time.monotonic() - self._ear().turn_taking.silence_ms / 1000
-        audio = self._ear().audio()
-        self._guess(turn, turn.hear(audio, self._presence, self._mind, self._meant, self._show))
+        lag = time.monotonic() - max(self._spoken_at, self._link.arrived_at)
+        if lag > self._limits.lag_seconds and self._link.backlog:
+            self._guess(turn, turn.skip())  # or the lag would only grow
+        else:
+            audio = self._ear().audio()
+            self._guess(turn, turn.hear(audio, self._presence, self._mind, self._meant, self._show))
 
     def _guess(self, turn: OpenTurn, work: Coroutine[Any, Any, Guess | None]) -> None:
         turn.start_guess(work, aloud=self._voice.aloud)

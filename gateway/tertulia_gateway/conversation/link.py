@@ -13,7 +13,9 @@ from tertulia_client import v1
 from tertulia_client.rpc import Fault
 from tertulia_gateway.settings import Limits
 
-MAX_WAITING_REQUESTS = 16  # beyond this, gRPC's flow control holds the device back
+# Beyond these, gRPC's flow control holds the device back.
+MAX_WAITING_REQUESTS = 2000
+MAX_WAITING_BYTES = 4 * 2**20
 MAX_KEPT_RESPONSES = 256  # for a device that is slow, or that comes back after a cut
 BURST_SECONDS = 5
 ACKNOWLEDGE_EVERY = 64  # requests, when no other response carries the acknowledgement
@@ -29,7 +31,10 @@ class Link:
         self.wake = asyncio.Event()  # there is something for the actor to look at
         self._authorized = authorized
         self._limits = limits
-        self._requests: asyncio.Queue[v1.ConverseRequest] = asyncio.Queue(MAX_WAITING_REQUESTS)
+        self.arrived_at = 0.0  # of the request that was taken last
+        self._requests: deque[tuple[float, v1.ConverseRequest]] = deque()
+        self._waiting_bytes = 0
+        self._taken = asyncio.Event()
         self._received: int | None = None
         self._acknowledged = self._announced = self._sequence = 0
         self._responses: deque[v1.ConverseResponse] = deque(maxlen=MAX_KEPT_RESPONSES)
@@ -45,8 +50,17 @@ class Link:
         self._received = self._acknowledged = self._announced = committed_sequence
         self._notify()
 
+    @property
+    def backlog(self) -> int:
+        return len(self._requests)
+
     def take(self) -> v1.ConverseRequest | None:
-        return None if self._requests.empty() else self._requests.get_nowait()
+        if not self._requests:
+            return None
+        self.arrived_at, request = self._requests.popleft()
+        self._waiting_bytes -= request.ByteSize()
+        self._taken.set()
+        return request
 
     def send(self, **kind: Any) -> None:
         self._sequence += 1
@@ -148,9 +162,16 @@ class Link:
             if not request.sequence:
                 return self.fail(Fault(StatusCode.INVALID_ARGUMENT, "a request needs a sequence"))
             if request.sequence > (self._received or 0):
-                await self._requests.put(request)
+                self._requests.append((now, request))
+                self._waiting_bytes += request.ByteSize()
                 self._received = request.sequence
                 self.wake.set()
+            while (
+                len(self._requests) >= MAX_WAITING_REQUESTS
+                or self._waiting_bytes >= MAX_WAITING_BYTES
+            ):
+                self._taken.clear()
+                await self._taken.wait()
         # gRPC ends the requests of a broken call just as it does those of a finished one.
         # Only on a finished one can this empty response still be sent.
         self._requests_ended = True

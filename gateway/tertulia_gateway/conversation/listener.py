@@ -2,6 +2,7 @@
 
 import io
 import wave
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -31,16 +32,20 @@ class Listener:
         self._frames: list[tuple[int, Samples]] = []  # each with its request's sequence
         self.button_down = False
 
-    def hear(self, frame: Samples, sequence: int, muted: bool) -> Cue | None:
-        frame = self.echo.clean(frame)
+    def hear(self, frames: list[Samples], sequence: int, muted: bool) -> Iterator[Cue]:
+        """Act on each cue before taking the next. Several frames cost little more than one."""
+        frames = [self.echo.clean(frame) for frame in frames]
         if muted:
-            frame = np.zeros_like(frame)
-        self._frames.append((sequence, frame))
-        probability = float(self.button_down) if self._push_to_talk else self._activity(frame)
-        cue = self.turn_taking.hear(probability)
-        if not self.turn_taking.open:
-            del self._frames[:-LEAD_IN_FRAMES]
-        return cue
+            frames = [np.zeros_like(frame) for frame in frames]
+        by_button = [float(self.button_down)] * len(frames)
+        probabilities = by_button if self._push_to_talk else self._activity.many(frames)
+        for frame, probability in zip(frames, probabilities, strict=True):
+            self._frames.append((sequence, frame))
+            cue = self.turn_taking.hear(probability)
+            if not self.turn_taking.open:
+                del self._frames[:-LEAD_IN_FRAMES]
+            if cue:
+                yield cue
 
     @property
     def first_needed_sequence(self) -> int | None:

@@ -123,6 +123,10 @@ class OpenTurn:
         decision = await mind.decide(turn)
         return Guess(decision, completeness=given_parse(heard.completeness, turn))
 
+    async def skip(self) -> Guess:
+        telemetry.queue_drops.add(1, {"queue": "turns"})
+        return Guess(apology(self._turn("", 0), "Sorry, I fell behind and missed that."))
+
     async def read(self, request: v1.ConverseRequest, presence: Presence, mind: Mind) -> Guess:
         turn = self._turn(request.text.strip(), 0)
         turn.program = request.program

@@ -3,6 +3,7 @@
 import asyncio
 import contextvars
 import itertools
+import math
 import os
 import queue
 import threading
@@ -17,6 +18,8 @@ from tertulia.mesh import telemetry
 
 T = TypeVar("T")
 
+MEMORY_SECONDS = 5
+BUSY_SHARE = 0.12  # a few conversations stay below it
 STRAINED_SECONDS = 0.15  # the mean wait of each of the several steps of a reply
 
 
@@ -32,7 +35,8 @@ class Workers:
 
     def __init__(self, threads: int = os.cpu_count() or 1) -> None:
         self._order = itertools.count()
-        self._reply_wait = self._replied_at = 0.0
+        self._threads = threads
+        self._reply_wait = self._share = self._measured_at = 0.0
         self._urgent = self._start(threads, self._work)
         # Background work has a thread of its own that the kernel runs only on an idle core,
         # since a long job on a shared thread could not be put aside for speech.
@@ -40,13 +44,13 @@ class Workers:
 
     @property
     def busy(self) -> bool:
-        """Whether any speech work is waiting or running, so that optional work can be skipped."""
-        return self._urgent.unfinished_tasks > 0
+        """Whether optional work should be skipped: speech work is under way, or soon will be."""
+        return self._urgent.unfinished_tasks > 0 or self._share_used() > BUSY_SHARE
 
     @property
     def strained(self) -> bool:
         """Whether replies have lately had to queue for so long that people notice."""
-        return self._reply_wait > STRAINED_SECONDS and time.monotonic() - self._replied_at < 5
+        return self._reply_wait > STRAINED_SECONDS and self._share_used() > BUSY_SHARE
 
     async def run(self, priority: Priority, work: Callable[..., T], *arguments: Any) -> T:
         """Work that is cancelled before it starts never runs."""
@@ -80,11 +84,18 @@ class Workers:
             telemetry.queue_wait.record(now - queued, {"queue": priority.name.lower()})
             if priority is Priority.REPLY:
                 self._reply_wait += (now - queued - self._reply_wait) / 16
-                self._replied_at = now
+            spent = time.thread_time()
             try:
                 result.set_result(job())
             except Exception as error:
                 result.set_exception(error)
+            if priority <= Priority.PLAYBACK:
+                share = (time.thread_time() - spent) / self._threads / MEMORY_SECONDS
+                self._share, self._measured_at = self._share_used() + share, time.monotonic()
+
+    def _share_used(self) -> float:
+        """Of the cores, by replies, over the last few seconds."""
+        return self._share * math.exp((self._measured_at - time.monotonic()) / MEMORY_SECONDS)
 
 
 workers = Workers()
