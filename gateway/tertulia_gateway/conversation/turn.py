@@ -78,7 +78,8 @@ class OpenTurn:
                         guessed.speech = self._speech = Speech(
                             self._session, guessed.decision.reply
                         )
-                        await guessed.speech.ready()
+                        with telemetry.span("first audio"):
+                            await guessed.speech.ready()
                     return guessed
             except Fault as fault:
                 return fault

@@ -73,7 +73,9 @@ def page(title: str, turns: Sequence[Turn], traces: Traces) -> str:
         _table(["Turns", "Failed", *times, "Cut in"], [summary(turns).values()]),
         _chart(turns),
         _table(["Failure", "Turns"], failures(turns)) if failures(turns) else "",
-        f"<h2>Stages</h2><p>From the traces of {len(traces)} turns. Times include queueing.</p>",
+        f"<h2>Stages</h2><p>From the traces of {len(traces)} turns. Times include queueing.",
+        "A guess is all the work from a pause until the reply can start.",
+        "Synthesis is paced by playback, and only its first audio is waited for.</p>",
         _table(["Span", "A turn", "Abandoned", *times], stages(traces)),
         "<h2>The slowest traces</h2><p>Grey work was abandoned.</p>",
     ]
