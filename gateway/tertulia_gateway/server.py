@@ -98,12 +98,11 @@ class Server:
     async def drain(self) -> None:
         """Sends each conversation to another gateway once its turn is over, up to a deadline."""
         await self._health.enter_graceful_shutdown()
-        if gateway := self._gateway():
+        if gateway := self._built(v1.GatewayService):
             await gateway.drain(self._settings.drain_seconds)
 
-    def _gateway(self) -> Any:
-        served = v1.GatewayService in self._served
-        return self._wiring.local[v1.GatewayService].built if served else None
+    def _built(self, protocol: Protocol) -> Any:
+        return self._wiring.local[protocol].built if protocol in self._served else None
 
     async def _join_bus(self, stack: AsyncExitStack) -> None:
         url = self.registry.config.section("bus", BusSettings).nats
@@ -172,8 +171,10 @@ class Server:
         await self._health.enter_graceful_shutdown()
         grace = 2 if "gateway" in self._parts else self._settings.drain_seconds
         stopping = asyncio.create_task(server.stop(grace))  # takes no new calls from here on
-        if gateway := self._gateway():
+        if gateway := self._built(v1.GatewayService):
             await gateway.suspend()
+        if components := self._built(v1.ComponentService):
+            components.suspend()
         await stopping
 
 

@@ -20,6 +20,7 @@ from tertulia_gateway.access.certificate import Certificate
 from tertulia_gateway.access.tokens import Tokens
 from tertulia_gateway.replicas import Replicas
 from tertulia_gateway.settings import Calls, ServerSettings
+from tertulia_gateway.voter import HERE, VOTERS, Voting
 
 Protocol = Callable[..., Any]
 Places = Annotated[list[str], Field(min_length=1)]
@@ -34,6 +35,9 @@ class Service:
 
 SERVICES: dict[Protocol, Service] = {
     v1.GatewayService: Service("gateway", "tertulia_gateway.edge:Gateway", v1.ROLE_DEVICE),
+    v1.ComponentService: Service(
+        "gateway", "tertulia_gateway.attached.service:Components", v1.ROLE_COMPONENT
+    ),
     v1.DeviceService: Service("gateway", "tertulia_gateway.access.service:Devices"),
     v1.TracingService: Service("gateway", "tertulia_gateway.tracing:Tracing"),
     v1.RecognitionService: Service(
@@ -79,12 +83,20 @@ class Wiring:
         self.elsewhere = {part: pairings[0] for part, pairings in replicas.items()}
         calls = config.section("calls", Calls)
         self._remotes = {part: Replicas(at, calls, part) for part, at in replicas.items()}
+        self._members: list[Replicas] = []
+        votings = config.section("voting", RootModel[dict[str, Voting]]).root
+        if wrong := votings.keys() - (VOTERS.keys() - replicas.keys()):
+            reason = f"only {' and '.join(VOTERS)} can vote, and not if [services] names them too"
+            raise invalid(f"{config.origin}: voting.{min(wrong)}: {reason}")
         self.local: dict[Protocol, LocalService[Any]] = {}
         for protocol, service in SERVICES.items():
             if service.part in self._remotes:
                 proxy = self._remotes[service.part].service(protocol)
             else:
-                local = LocalService(protocol, partial(_build, service, registry))
+                build: Callable[[], Any] = partial(_build, service, registry)
+                if voting := votings.get(service.part):
+                    build = self._voter(registry, protocol, voting, calls)
+                local = LocalService(protocol, build)
                 self.local[protocol], proxy = local, local.proxy
             registry.provide(protocol, partial(lambda proxy, _: proxy, proxy))
 
@@ -93,8 +105,23 @@ class Wiring:
         await asyncio.gather(*(self.local[p].ready() for p in protocols if p in self.local))
 
     async def close(self) -> None:
-        for remote in self._remotes.values():
+        for remote in (*self._remotes.values(), *self._members):
             await remote.close()
+
+    def _voter(
+        self, registry: Registry, protocol: Protocol, voting: Voting, calls: Calls
+    ) -> Callable[[], Any]:
+        service, others = SERVICES[protocol], {}
+        once = calls.model_copy(update={"retry_seconds": 0})  # the others stand in for it
+        for place in set(voting.members) - {HERE}:
+            self._members.append(Replicas([_pairing(registry, place)], once, service.part))
+            others[place] = self._members[-1].service(protocol)
+
+        def build() -> Any:
+            members = {at: others.get(at) or _build(service, registry) for at in voting.members}
+            return VOTERS[service.part](members, voting)
+
+        return build
 
 
 def _build(service: Service, registry: Registry) -> Any:

@@ -68,6 +68,7 @@ class Remote:
 
     def __init__(self, pairing: Pairing, *, balanced: bool = False) -> None:
         """`balanced` spreads the calls over all the machines that a host name stands for."""
+        self.pairing = pairing
         self.addresses = pairing.addresses
         self._token = pairing.token
         self._channels = [_channel(pairing, address, balanced) for address in self.addresses]

@@ -13,6 +13,7 @@ from tertulia.mesh.bus import Bus
 from tertulia.mesh.session import Session
 from tertulia_client import v1
 from tertulia_client.rpc import Fault
+from tertulia_gateway.attached.offers import Offers
 from tertulia_gateway.conversation.presence import Presence
 from tertulia_gateway.settings import Understanding
 
@@ -47,6 +48,7 @@ class Mind:
         self._presence = presence
         self._parser = session.registry.get(v1.ParsingService)
         self._executor = session.registry.get(v1.ExecutionService)
+        self._offers = Offers(session.registry, self.agenda)
         self._thresholds = session.registry.config.section("understanding", Understanding)
         self._context: deque[v1.Exchange] = deque(maxlen=CONTEXT_TURNS)
 
@@ -104,9 +106,13 @@ class Mind:
             except lispress.LispressError:
                 return  # the executor's reply will say what is wrong with it
             return
-        parse = await self._parser.parse(
-            v1.ParseRequest(text=turn.signal.text, speaker=turn.speaker.name, context=self._context)
+        request = v1.ParseRequest(
+            text=turn.signal.text,
+            speaker=turn.speaker.name,
+            context=self._context,
+            offered=self._offers.functions,
         )
+        parse = await self._parser.parse(request)
         stores = parse.program.startswith("(Yield (Tell ")
         least = self._thresholds.min_claim_confidence if stores else self._thresholds.min_confidence
         turn.program = parse.program if parse.confidence >= least else NOT_UNDERSTOOD
@@ -157,14 +163,13 @@ class Mind:
         if off.intersection(lispress.TOKEN.findall(turn.program)):
             refusal = v1.Reply(text=SWITCHED_OFF, outcome=v1.OUTCOME_REFUSED, source="gateway")
             return v1.PlanResponse(reply=refusal)
-        request = v1.PlanRequest(conversation_id=self._session.id, turn=turn)
         try:
-            return await self._executor.plan(request)
+            return await self._offers.plan(self._session.id, turn)
         except Fault as fault:
             if fault.code is not StatusCode.NOT_FOUND:
                 raise
         await self.begin()  # the store was restarted
-        return await self._executor.plan(request)
+        return await self._offers.plan(self._session.id, turn)
 
     async def _store(self, turn: v1.Turn, plan: v1.PlanResponse, sequence: int) -> v1.PlanResponse:
         failure = None
@@ -200,6 +205,7 @@ class Mind:
             turn_id=turn.signal.id,
             person_ids=[speaker] if speaker else [],
         )
+        self._offers.act(committed.events)
         for event in committed.events:
             if event.id != turn.signal.id:
                 self._session.registry.get(Bus).publish(event)

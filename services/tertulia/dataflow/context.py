@@ -57,6 +57,9 @@ class Context:
     confirmed: list[object] = field(default_factory=list)
     # The calls that spent one, until the speaker has been told.
     untold: list[Node] = field(default_factory=list)
+    # What components have made of this turn's calls to their functions, and their words for each.
+    evaluations: Sequence[v1.Evaluation] = ()
+    worded: dict[Node, str] = field(default_factory=dict)
 
     @property
     def speaker(self) -> v1.Identity:

@@ -1,6 +1,7 @@
 """One conversation's graph: plan a turn freely, commit it once, and resume from the journal."""
 
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
 from time import time_ns
@@ -15,6 +16,7 @@ from tertulia.dataflow.extension import Export, load
 from tertulia.dataflow.graph import Node
 from tertulia.dataflow.history import Exchange, History, graph_event_id
 from tertulia.dataflow.library import Library
+from tertulia.dataflow.offered import Unevaluated, with_offers
 from tertulia.dataflow.problems import Stale
 from tertulia.dataflow.turn import run_turn
 from tertulia.mesh import telemetry
@@ -91,11 +93,19 @@ class Dialogue:
     def fences_off(self, epoch: int) -> bool:
         return 0 < epoch < self._epoch
 
-    def plan(self, turn: v1.Turn) -> v1.PlanResponse:
+    def plan(
+        self,
+        turn: v1.Turn,
+        offered: Sequence[v1.OfferedFunction] = (),
+        evaluations: Sequence[v1.Evaluation] = (),
+    ) -> v1.PlanResponse:
         version = self._version
         context = self._context(turn)
+        context.library, context.evaluations = with_offers(context.library, offered), evaluations
         try:
             run_turn(context)
+        except Unevaluated as needed:
+            return v1.PlanResponse(unevaluated=needed.call)
         except Exception as error:
             telemetry.log_failure("a dataflow function", error)
             context = self._context(turn)

@@ -98,12 +98,12 @@ class Library:
             modules += [_import_domain(name, registry.config.data) for name in domains]
         prefixes = tuple(f"{module}." for module in modules)
         self.functions: dict[str, Function] = {}
-        self._rules: dict[tuple[str, object], list[Any]] = defaultdict(list)
+        self.tables: dict[tuple[str, object], list[Any]] = defaultdict(list)
         for declared in sorted(_declarations, key=attrgetter("order")):
             if not f"{declared.module}.".startswith(prefixes):
                 continue
             if declared.table != "function":
-                self._rules[declared.table, declared.key].append(declared.entry)
+                self.tables[declared.table, declared.key].append(declared.entry)
             elif declared.order == 0 and declared.key in self.functions:
                 raise invalid(f"{declared.module}: {declared.key} is already a function")
             else:
@@ -114,7 +114,7 @@ class Library:
         return self.rules("example", None)
 
     def rules(self, table: str, *keys: object) -> list[Any]:
-        return [rule for key in keys for rule in self._rules.get((table, key), ())]
+        return [rule for key in keys for rule in self.tables.get((table, key), ())]
 
 
 def _import_built_in() -> None:

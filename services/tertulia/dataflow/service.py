@@ -32,7 +32,8 @@ class Executor:
         return await asyncio.to_thread(self._dialogue(scenario.id).begin, request)
 
     async def plan(self, request: v1.PlanRequest) -> v1.PlanResponse:
-        return await asyncio.to_thread(self._dialogue(request.conversation_id).plan, request.turn)
+        plan = self._dialogue(request.conversation_id).plan
+        return await asyncio.to_thread(plan, request.turn, request.offered, request.evaluations)
 
     async def commit(self, request: v1.CommitRequest) -> v1.CommitResponse:
         commit = self._dialogue(request.conversation_id).commit

@@ -2,7 +2,7 @@
 
 import asyncio
 import pkgutil
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -39,6 +39,7 @@ class Installed:
     kind: type[Component]
     topics: frozenset[str]
     patience: float
+    priority: int = Intention().priority  # if no intention names it
 
 
 class Repertoire:
@@ -47,6 +48,9 @@ class Repertoire:
     def __init__(self, registry: Registry) -> None:
         config = registry.config
         self.intentions = config.section("intentions", RootModel[dict[str, Intention]]).root
+        self.configured = dict(self.intentions)
+        self.watchers: set[Callable[[], None]] = set()  # told when a component comes or goes
+        self._guests: dict[str, dict[str, Intention]] = {}
         named = config.section("components", RootModel[dict[str, str | ComponentSettings]]).root
         self.components = {name: _install(config, name, named[name]) for name in named}
         for name, intention in self.intentions.items():
@@ -62,6 +66,25 @@ class Repertoire:
     def initial(self) -> set[str]:
         return {name for name, intention in self.intentions.items() if intention.active}
 
+    def admit(self, name: str, installed: Installed, intentions: dict[str, Intention]) -> None:
+        """Adds a component, to open conversations too. A configured intention stays as it is."""
+        self.components[name], self._guests[name] = installed, intentions
+        self._changed()
+
+    def dismiss(self, name: str) -> None:
+        del self.components[name], self._guests[name]
+        self._changed()
+
+    def _changed(self) -> None:
+        self.intentions = dict(self.configured)
+        for guest, intentions in self._guests.items():
+            for name, declared in intentions.items():
+                known = self.intentions.get(name, declared)
+                joined = {"components": (*known.components, guest)}
+                self.intentions[name] = known.model_copy(update=joined)
+        for watcher in self.watchers:
+            watcher()
+
     def switched_off(self, active: Iterable[str]) -> set[str]:
         """The functions that only inactive intentions name."""
         governed = {name for each in self.intentions.values() for name in each.functions}
@@ -70,7 +93,7 @@ class Repertoire:
     def priorities(self, active: Iterable[str]) -> dict[str, int]:
         """The components that are on. One that no intention names always is."""
         governed = {name for each in self.intentions.values() for name in each.components}
-        on = {name: Intention().priority for name in self.components if name not in governed}
+        on = {name: each.priority for name, each in self.components.items() if name not in governed}
         for intention in sorted((self.intentions[n] for n in active), key=lambda i: i.priority):
             on |= dict.fromkeys(intention.components, intention.priority)
         return on
@@ -116,7 +139,16 @@ class Agenda:
         self._guess_id = ""
         self._parts: dict[str, asyncio.Queue[v1.Proposal]] = {}
         self._proposals = session.subscribe("agenda", ["proposal"])
+        self._installed: dict[str, Installed] = {}  # those that are on
+        self._met = set(self._repertoire.intentions)
         self._activate(self._repertoire.initial)
+        self._repertoire.watchers.add(self._refresh)
+        session.on_close(lambda: self._repertoire.watchers.discard(self._refresh))
+
+    @property
+    def components(self) -> Iterable[str]:
+        """The names of those that are on."""
+        return self._runners.keys()
 
     async def initiatives(self) -> AsyncIterator[v1.Proposal]:
         """Sorts the proposals: bids go to `best_bid`, and those that answer no turn come out."""
@@ -137,7 +169,7 @@ class Agenda:
 
     async def best_bid(self, turn: v1.Turn) -> Bid | None:
         """The proposal that outbids the executor, if any. Each component has its own deadline."""
-        installed = self._repertoire.components
+        installed, priorities = self._installed, self._priorities  # they may change meanwhile
         bidders = [name for name in self._runners if installed[name].kind.bids()]
         self._parts = {name: asyncio.Queue(MAX_WAITING_PARTS) for name in bidders}
         parts = self._parts
@@ -146,8 +178,8 @@ class Agenda:
             "gateway", topic=GUESS, turn=turn, turn_id=turn.signal.id
         ).id
         best, highest = None, EXECUTOR_PRIORITY
-        for name in sorted(bidders, key=lambda name: -self._priorities[name]):
-            if best and self._priorities[name] <= highest and parts[name].empty():
+        for name in sorted(bidders, key=lambda name: -priorities[name]):
+            if best and priorities[name] <= highest and parts[name].empty():
                 continue  # not worth waiting for
             try:
                 async with asyncio.timeout_at(asked + installed[name].patience):
@@ -176,14 +208,23 @@ class Agenda:
             following = {name for each in achieved for name in intentions[each].then}
             self._activate(self.active - achieved | following)
 
+    def _refresh(self) -> None:
+        """An intention that is new here starts as it would have; one that is over stays over."""
+        starting = self._repertoire.initial - self._met
+        self._met |= starting
+        self._met -= self.active - self._repertoire.intentions.keys()
+        self._activate((self.active | starting) & self._repertoire.intentions.keys())
+
     def _activate(self, intentions: set[str]) -> None:
         self.active = intentions
         self.switched_off = self._repertoire.switched_off(intentions)
         self._priorities = self._repertoire.priorities(intentions)
-        for name in self._runners.keys() - self._priorities.keys():
+        before = self._installed
+        self._installed = {name: self._repertoire.components[name] for name in self._priorities}
+        for name in [name for name in self._runners if self._installed.get(name) != before[name]]:
             self._runners.pop(name).stop()
         for name in [name for name in self._priorities if name not in self._runners]:
-            installed = self._repertoire.components[name]
+            installed = self._installed[name]
             try:
                 self._runners[name] = Runner(installed.kind(name, self._session), installed.topics)
             except Exception as error:

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Collection, Coroutine
+from collections.abc import Callable, Collection, Coroutine
 from contextlib import ExitStack
 from datetime import datetime, timedelta
 from typing import Any, TypeVar
@@ -50,6 +50,9 @@ class Session:
         self._tasks.add(task)
         task.add_done_callback(self._finished)
         return task
+
+    def on_close(self, cleanup: Callable[[], object]) -> None:
+        self._subscriptions.callback(cleanup)
 
     async def close(self) -> None:
         while self._tasks:

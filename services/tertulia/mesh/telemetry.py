@@ -25,6 +25,11 @@ call_duration = _histogram("tertulia.call.duration", "The time that a service to
 queue_wait = _histogram("tertulia.queue.wait", "The time that work waited for a thread")
 queue_depth = _meter.create_up_down_counter("tertulia.queue.depth", description="Items waiting")
 queue_drops = _meter.create_counter("tertulia.queue.dropped", description="Items dropped")
+vote_agreement = _meter.create_histogram(
+    "tertulia.vote.agreement",
+    description="How near a member's answer was to the chosen one, from 0 to 1",
+    explicit_bucket_boundaries_advisory=[0.5, 0.75, 0.9, 0.999],
+)
 conversations = _meter.create_up_down_counter("tertulia.conversations", description="Open now")
 
 

@@ -1,9 +1,12 @@
 """ParsingService: gives each turn to the model that it is for."""
 
+import re
+from functools import lru_cache
 from pathlib import Path
 
 from tertulia.dataflow import lispress
 from tertulia.dataflow.library import Library
+from tertulia.dataflow.offered import with_offers
 from tertulia.mesh.config import Section
 from tertulia.mesh.embedder import Embedder
 from tertulia.mesh.registry import Registry
@@ -24,6 +27,8 @@ REQUESTS = ("(Yield ", "(let ", "(do ", "(DoNotConfirm")
 # How similar a user's example must be to take a turn: one that nothing else wants, a request to a
 # built-in domain, and a statement or question for memory.
 SIMILAR, VERY_SIMILAR, NEARLY_EQUAL = 0.45, 0.55, 0.8
+# "Could you drive to the lab?" reads as a question about the agent, and is a request.
+POLITE = re.compile(r"\W*(please\W+)?(can|could|would|will) you\b", re.IGNORECASE)
 
 
 class ParserSettings(Section):
@@ -38,9 +43,9 @@ class Parser:
             raise invalid(f"parser.weights: {folder} has no {min(missing)}")
         pieces, library = WordPieces(folder), registry.get(Library)
         self._reader, self._writer = Reader(pieces, folder), Writer(folder, pieces, library)
-        self._matcher = None
-        if library.examples:
-            self._matcher = Matcher(library, registry.get(Embedder), self._writer)
+        self._registry, self._library = registry, library
+        self._matcher = lru_cache(maxsize=16)(self._new_matcher)
+        self._matcher(library)
         self._writer.write("Book lunch with Ann tomorrow at 1.")
 
     async def parse(self, request: v1.ParseRequest) -> v1.ParseResponse:
@@ -54,15 +59,21 @@ class Parser:
             for past in request.context[-TURNS:]
         ]
         parse = self._by_models(request, context)
-        if self._matcher:
+        if matcher := self._matcher(with_offers(self._library, request.offered)):
             unwanted = parse.confidence < 0.5 or parse.program.startswith(("(Fence", "(SmallTalk"))
+            unwanted |= bool(parse.claims and POLITE.match(request.text))
             least = SIMILAR if unwanted else NEARLY_EQUAL if parse.claims else VERY_SIMILAR
-            if match := self._matcher.match(request.text, context, least):
+            if match := matcher.match(request.text, context, least):
                 program, similarity = lispress.write(match[0]), match[1]
                 return v1.ParseResponse(
                     program=program, confidence=similarity, emotion=parse.emotion
                 )
         return parse
+
+    def _new_matcher(self, library: Library) -> Matcher | None:
+        if not library.examples:
+            return None
+        return Matcher(library, self._registry.get(Embedder), self._writer)
 
     def _by_models(self, request: v1.ParseRequest, context: list[Exchange]) -> v1.ParseResponse:
         reading = self._reader.read(request)

@@ -1,5 +1,6 @@
 """Finds the example that is nearest in meaning, and fills its program from the utterance."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
@@ -27,6 +28,8 @@ CANDIDATES, FAINT = 6, 0.2
 # Embeddings hardly tell "on" from "off", so shared words count a little too.
 OVERLAP = 0.15
 REVISIONS = {"ReviseConstraint", "NewClobber"}
+# Embeddings put "Don't go to the lab" right beside "Go to the lab".
+FORBIDDING = re.compile(r"(?<!why )\b(don['’]?t|do not|never)\b(?! forget)", re.IGNORECASE)
 
 
 class Matcher:
@@ -52,8 +55,11 @@ class Matcher:
         vector = embed(text)
         # A rival that is worded just like an example loses to it.
         floor = max(FAINT, float((self._rivals @ vector).max()) - 1e-3)
+        forbids = bool(FORBIDDING.search(text))
         nearness = {
-            p: float(v @ vector) for p, v in self._vectors.items() if p.after in ("", *topic)
+            p: float(v @ vector)
+            for p, v in self._vectors.items()
+            if p.after in ("", *topic) and (not forbids or FORBIDDING.search(p.wording.text))
         }
         ranked = sorted(nearness, key=nearness.__getitem__, reverse=True)
         near = [pattern for pattern in ranked[:CANDIDATES] if nearness[pattern] >= floor]
