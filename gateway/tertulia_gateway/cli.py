@@ -17,6 +17,7 @@ COMMANDS = {
     "calendar": "Import and export calendars, and link them to CalDAV servers",
     "memory": "Query, search, import, export and rebuild what it remembers",
     "devices": "Pair, list and revoke robots and other clients",
+    "conformance": "Test a component or a service against the contract",
     "models": "List and download the models",
     "graph": "Export a conversation's dataflow graph",
 }
