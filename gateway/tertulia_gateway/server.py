@@ -26,6 +26,7 @@ from tertulia_client.rpc import MAX_MESSAGE_BYTES, PING_SECONDS, Fault, descript
 from tertulia_gateway.access.certificate import Certificate
 from tertulia_gateway.access.tokens import Caller, Tokens, caller
 from tertulia_gateway.discovery import announce
+from tertulia_gateway.riva import RivaFront
 from tertulia_gateway.settings import ServerSettings
 from tertulia_gateway.wiring import PARTS, SERVICES, Protocol, Wiring
 
@@ -40,6 +41,7 @@ OPTIONS = [
 ]
 ROLES = {descriptor(protocol).name: service.role for protocol, service in SERVICES.items()}
 ROLES["ReadMedia"] = v1.ROLE_COMPONENT  # media stays off the bus, so components fetch it
+ROLES |= dict.fromkeys(["RivaSpeechRecognition", "RivaSpeechSynthesis"], v1.ROLE_COMPONENT)
 
 log = logging.getLogger(__name__)
 
@@ -137,6 +139,8 @@ class Server:
         server = grpc.aio.server(options=[*OPTIONS, *renewed])
         services = [self._wiring.local[protocol] for protocol in self._served]
         server.add_generic_rpc_handlers([service.handlers(self._admit) for service in services])
+        if "gateway" in self._parts and find_spec("riva"):
+            server.add_generic_rpc_handlers([RivaFront(self.registry, self._admit)])
         names = [service.descriptor.full_name for service in services]
         self._health = health.aio.HealthServicer()  # the one service that needs no token
         for name in names:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, cast
 
 from pydantic import Field, RootModel
 
@@ -23,6 +23,7 @@ from tertulia_gateway.settings import Calls, ServerSettings
 from tertulia_gateway.voter import HERE, VOTERS, Voting
 
 Protocol = Callable[..., Any]
+Stateless = Literal["recognition", "synthesis", "parser", "vision", "speaker"]
 Places = Annotated[list[str], Field(min_length=1)]
 
 
@@ -127,7 +128,15 @@ class Wiring:
 def _build(service: Service, registry: Registry) -> Any:
     if service.part == "store":  # whichever is asked for, nothing overdue for erasure is served
         registry.get(pkgutil.resolve_name("tertulia_gateway.privacy.erasure:started_eraser"))
-    return registry.get(pkgutil.resolve_name(service.implementation))
+    config = registry.config
+    replaced = config.section("implementations", RootModel[dict[Stateless, str]]).root
+    if (name := replaced.get(cast(Stateless, service.part))) is None:
+        return registry.get(pkgutil.resolve_name(service.implementation))
+    try:
+        kind = pkgutil.resolve_name(name)
+    except Exception as error:
+        raise invalid(f"{config.origin}: implementations.{service.part}: {error}") from None
+    return registry.get(kind)
 
 
 def _pairings(registry: Registry, name: str, places: str | list[str]) -> list[Pairing]:

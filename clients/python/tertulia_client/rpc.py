@@ -49,8 +49,9 @@ def closing(stream: AsyncIterator[S]) -> AbstractAsyncContextManager[AsyncIterat
 
 
 def descriptor(service: Callable[..., object]) -> ServiceDescriptor:
-    """The contract behind one of the protocols in `tertulia_client.v1`."""
-    return descriptor_pool.Default().FindServiceByName(f"tertulia.v1.{service.__name__}")
+    """The contract behind one of the protocols in `tertulia_client.v1`, or another's API."""
+    name = getattr(service, "full_name", f"tertulia.v1.{service.__name__}")
+    return descriptor_pool.Default().FindServiceByName(name)
 
 
 def python_name(method: MethodDescriptor) -> str:

@@ -41,6 +41,10 @@ class Cutter:
             _, before, after = max(zip(np.diff(marks) * late, marks[:-1], marks[1:], strict=True))
             yield self._take(int(before + after + 1) // 2)
 
+    def so_far(self) -> Samples | None:
+        """The utterance that is still going on, if any."""
+        return np.concatenate(self._frames) if self._speech else None
+
     def finish(self) -> Iterator[Utterance]:
         if self._speech:
             yield self._take(self._speech[-1] + 1 + _MARGIN)
