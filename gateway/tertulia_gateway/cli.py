@@ -8,7 +8,7 @@ COMMANDS = {
     "demo": "Play a spoken conversation through the gateway",
     "serve": "Run the mesh",
     "chat": "Hold a typed conversation",
-    "talk": "Hold a conversation by microphone and loudspeaker",
+    "talk": "Hold a conversation by microphone, loudspeaker and camera",
     "run": "Play a script as an edge client",
     "load": "Hold many conversations at a set pace, and report the latencies",
     "transcribe": "Write down what is said in audio files",

@@ -18,6 +18,7 @@ from tertulia.mesh.workers import workers
 from tertulia_client import v1
 from tertulia_client.rpc import Fault, closing, invalid
 from tertulia_gateway.access.tokens import Caller, Tokens, caller
+from tertulia_gateway.compression import Compression
 from tertulia_gateway.conversation.actor import Actor
 from tertulia_gateway.conversation.link import Link
 from tertulia_gateway.settings import Limits, SiteSettings, Understanding, check_zone
@@ -64,12 +65,15 @@ class Gateway:
             raise invalid("the first request must be an Open")
         device = caller.get()
         _check(first.open, device)
+        compression = Compression(first.open.microphone) if first.open.compressed else None
         link = await self._resumed(first.open, device)
         continued = link is not None
         link = link or self._start(first.open, device)
+        if compression:
+            requests = compression.decoded(requests, link.fail)
         async with closing(link.attach(requests, first.open, continued)) as responses:
             async for response in responses:
-                yield response
+                yield compression.encoded(response) if compression else response
 
     async def drain(self, seconds: float) -> None:
         """Takes no more conversations, and suspends each of its own once its turn is over."""

@@ -12,7 +12,7 @@ from typing import Any
 from grpc import StatusCode
 from opentelemetry import propagate, trace
 
-from tertulia_client import v1
+from tertulia_client import opus, v1
 from tertulia_client.rpc import MAX_MESSAGE_BYTES, TRY_ELSEWHERE, Fault, Remote, closing
 
 MAX_UNACKNOWLEDGED = 10_000  # requests; sending waits beyond this
@@ -45,6 +45,11 @@ class Conversation:
         self._opened = self._finishing = self._over = False
         self._failure: Fault | None = None
         self._turn: trace.Span | None = None
+        if self._open.compressed:
+            microphone = self._open.microphone
+            rate = microphone.sample_rate or opus.SPEECH_RATE
+            self._encoder = opus.Encoder(rate, microphone.channels or 1)
+            self._decoder = opus.Decoder(opus.SPEECH_RATE)
 
     async def __aenter__(self) -> "Conversation":
         self._task = asyncio.create_task(self._stay_connected())
@@ -96,6 +101,8 @@ class Conversation:
     async def send(self, **kind: Any) -> int:
         """Sends `audio`, `text`, `image` or another kind of request. Gives its sequence."""
         request = v1.ConverseRequest(speaker=self.speaker, **kind)
+        if self._open.compressed and request.HasField("audio"):
+            request.audio = self._encoder.encode(request.audio)
         if request.ByteSize() > MAX_MESSAGE_BYTES - 100:
             limit = f"a message holds at most {MAX_MESSAGE_BYTES // 2**20} MiB"
             raise Fault(StatusCode.RESOURCE_EXHAUSTED, limit)
@@ -201,6 +208,8 @@ class Conversation:
             if response.sequence > self._open.received_sequence:
                 await self._changed.wait_for(lambda: len(self._unread) < MAX_UNREAD)
                 self._open.received_sequence = response.sequence
+                if self._open.compressed and response.HasField("speech"):
+                    response.speech.pcm = self._decoder.decode(response.speech.pcm)
                 self._unread.append(response)
                 if response.HasField("closed"):
                     self._over = True

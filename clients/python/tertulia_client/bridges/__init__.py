@@ -1,0 +1,1 @@
+"""Bridges from robots' own interfaces to the gateway. They need the `bridges` extra."""
