@@ -36,6 +36,8 @@ USER, HOST, MANAGER, DIRECTOR = (
     "Ixchel Voss",
 )
 YES = "(Yield (Execute (^(Dynamic) ConfirmAndReturnAction)))"
+# Opening a site takes longer than a dialogue, so a few take turns on one that is emptied between.
+PER_SITE = 20
 SEARCHES = "FindEventWrapperWithDefaults", "FindNumNextEvent", "FindLastEvent"
 FOUND_NOTHING = re.compile(r"n't find|don't have any|don't see|no events", re.IGNORECASE)
 INVITES_USER = (
@@ -161,11 +163,13 @@ def main() -> None:
     logged = []
     for name in [options.site] if options.site else ["empty", "seeded"]:
         sample = list(dialogues(options.data))[:: options.every]
-        with MockProviders(knows_everywhere=True) as mock, tempfile.TemporaryDirectory() as folder:
-            site = Registry(Config(Path(folder), {"providers": mock.settings}))
-            for turns in sample:
-                replay(site, turns, name == "seeded")
-            site.close()
+        with MockProviders(knows_everywhere=True) as mock:
+            for first in range(0, len(sample), PER_SITE):
+                with tempfile.TemporaryDirectory() as folder:
+                    site = Registry(Config(Path(folder), {"providers": mock.settings}))
+                    for turns in sample[first : first + PER_SITE]:
+                        replay(site, turns, name == "seeded")
+                    site.close()
         report(name, [turn for turns in sample for turn in turns])
         logged += [{"site": name, "turns": list(map(asdict, turns))} for turns in sample]
     if options.log:

@@ -25,7 +25,7 @@ from tertulia.mesh.registry import Registry
 from tertulia.store.database import Database
 from tertulia.store.people import People
 
-EVENTS, EVERY, LONG_RUNS = 10_000, 9, 5
+EVENTS, EVERY, LONG_RUNS = 10_000, 15, 5
 ANY = "(^(Event) EmptyStructConstraint)"
 ACTION = "(refer (^(Dynamic) ActionIntensionConstraint))"
 WITH_USER = (
