@@ -11,10 +11,11 @@ import random
 import re
 import sys
 import tempfile
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from statistics import median, quantiles
-from time import perf_counter
+from time import perf_counter, thread_time
 
 from benchmarks.dataflow_replay import SETTING, USER, Turn, dialogues, seed_people, subjects
 from tertulia.dataflow.rehearsal import Rehearsal
@@ -25,7 +26,7 @@ from tertulia.mesh.registry import Registry
 from tertulia.store.database import Database
 from tertulia.store.people import People
 
-EVENTS, EVERY, LONG_RUNS = 10_000, 15, 5
+EVENTS, EVERY, LONG_RUNS = 10_000, 15, 3
 ANY = "(^(Event) EmptyStructConstraint)"
 ACTION = "(refer (^(Dynamic) ActionIntensionConstraint))"
 WITH_USER = (
@@ -66,13 +67,15 @@ def fill(site: Registry, turns: list[Turn]) -> None:
             site.get(Agenda).put(owner.id, event.uid, [event])
 
 
-def timed(talk: Rehearsal, program: str, text: str = "") -> tuple[float, float]:
+def timed(
+    talk: Rehearsal, program: str, text: str = "", clock: Callable[[], float] = perf_counter
+) -> tuple[float, float]:
     turn = talk.turn(program, USER, text=text)
-    start = perf_counter()
+    start = clock()
     plan = talk.dialogue.plan(turn)
-    planned = perf_counter()
+    planned = clock()
     talk.dialogue.commit(turn, plan.plan_id)
-    return (planned - start) * 1000, (perf_counter() - planned) * 1000
+    return (planned - start) * 1000, (clock() - planned) * 1000
 
 
 def main() -> None:
@@ -101,10 +104,12 @@ def main() -> None:
             print(f"{name}, {len(column)} turns: {shown} ms")
         for name, programs in ("mixed turns", CYCLE * 100), ("one chain of revisions", CHAIN):
             talks = [Rehearsal(site, *SETTING) for _ in range(LONG_RUNS)]
-            runs = [[timed(talk, program) for program in programs] for talk in talks]
+            runs = [
+                [timed(talk, program, clock=thread_time) for program in programs] for talk in talks
+            ]
             for part, index in ("plan", 0), ("commit", 1):
                 early, late = (median(run[turn - 1][index] for run in runs) for turn in (5, 500))
-                print(f"{name}, {part}: turn 5 {early:.2f} ms, turn 500 {late:.2f} ms")
+                print(f"{name}, {part}, CPU: turn 5 {early:.2f} ms, turn 500 {late:.2f} ms")
         site.close()
 
 
