@@ -15,6 +15,7 @@ PERSON, PLACE = "(PersonName.apply _)", "(LocationKeyphrase.apply _)"
 FILLERS = ("um", "uh", "er", "hmm", "um,", "uh,", "like,", "you know,")
 OPENERS = ("um", "uh,", "so", "well,", "hey,", "hey Tertulia,", "Tertulia,", "please")
 REPAIRS = (", no, ", " no ", ", I mean ", " I mean ", ", sorry, ", " no wait ", ", uh, no, ")
+OPENING = re.compile(r"(schedule|what|when|create|can|does|will|please)\b", re.IGNORECASE)
 TIMES = re.compile(r"\((Number[AP]M|HourMinute[AP]m) ")
 HALF_OF_DAY = re.compile(r"\d ?[ap]\.?m", re.IGNORECASE)
 # Words for which SMCalFlow has a function, in groups whose members can stand in for each other.
@@ -108,7 +109,7 @@ class Variation:
                     r"\bat (?=\d)", wrong + self._chance.choice(("", "at ")), part, count=1
                 )
             parts[index] = re.sub(r'[,!?"]|\.(?!\d)', "", part) if bare else part
-        text = "".join(parts).strip() or draft.text
+        text = "".join([self._misheard(parts[0]), *parts[1:]]).strip() or draft.text
         if self._happens(0.02):
             text = f"{self._chance.choice(OPENERS)} {text}"
         if bare or self._happens(0.05):
@@ -116,6 +117,19 @@ class Variation:
         if self._happens(0.1):
             return text[0].upper() + text[1:] + ("." if text[-1].isalnum() else "")
         return text
+
+    def _misheard(self, opening: str) -> str:
+        """A recogniser most often gets the first word wrong, having nothing to go on."""
+        if self._happens(0.06):
+            return re.sub(
+                r"(?i)\badd\b", self._chance.choice(("at", "and", "ad")), opening, count=1
+            )
+        if self._happens(0.08) and (first := OPENING.match(opening)):
+            letters = list(first[0])
+            for _ in range(2):
+                letters[self._chance.randrange(1, len(letters))] = self._chance.choice("adefilosty")
+            return "".join(letters) + opening[first.end() :]
+        return opening
 
 
 def _strings(steps: list[Step]) -> list[tuple[str, str]]:
