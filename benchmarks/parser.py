@@ -25,6 +25,7 @@ from tertulia.mesh.config import Config
 from tertulia.mesh.registry import Registry
 from tertulia.parser.claims.dialogue import OURS
 from tertulia.parser.service import Parser
+from tertulia.parser.smcalflow.context import STRING
 from tertulia.speech.recognition.service import Recognizer
 from tertulia.speech.synthesis.service import Synthesizer
 from tertulia.store.people import People
@@ -105,8 +106,16 @@ def spoken(data: Data, split: Split = "test", count: int = 200) -> None:
     turns = random.Random(0).sample(unseen(data, split), count)
     with tempfile.TemporaryDirectory() as site:
         heard = asyncio.run(hear(turns, Registry(Config(Path(site), {}))))
-    report("typed", matches(turns, parse(turns), any_case=True))
-    report("spoken", matches(turns, parse(heard), any_case=True), "5 points less")
+    as_typed, as_heard = parse(turns), parse(heard)
+    report("typed", matches(turns, as_typed, any_case=True))
+    report("spoken", matches(turns, as_heard, any_case=True), "5 points less")
+    for name, rows in (("typed", as_typed), ("spoken", as_heard)):
+        pairs = zip(turns, rows, strict=True)
+        shapes = [
+            STRING.sub("", canonical(t.program)) == STRING.sub("", canonical(row["program"]))
+            for t, row in pairs
+        ]
+        report(f"{name}, ignoring strings altogether", shapes)
 
 
 async def hear(turns: Sequence[Turn], registry: Registry) -> list[Turn]:
@@ -115,7 +124,9 @@ async def hear(turns: Sequence[Turn], registry: Registry) -> list[Turn]:
         blocks = [
             each.audio async for each in voice.synthesize(v1.SynthesizeRequest(text=turn.text))
         ]
-        audio = v1.Audio(pcm=b"".join(b.pcm for b in blocks), sample_rate=blocks[0].sample_rate)
+        rate = blocks[0].sample_rate
+        margin = bytes(2 * (rate // 4))  # as a conversation leaves around a turn
+        audio = v1.Audio(pcm=b"".join([margin, *(b.pcm for b in blocks), margin]), sample_rate=rate)
         text = (await ear.recognize(v1.RecognizeRequest(audio=audio))).text
         heard.append(replace(turn, text=text or "..."))
     return heard

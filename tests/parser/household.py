@@ -20,6 +20,12 @@ def StartTimer(length: timedelta) -> timedelta:
     return length
 
 
+@function
+def Snooze(minutes: int) -> int:
+    return minutes
+
+
+example("Snooze the alarm for 5 minutes", "(Yield (Snooze 5L))")
 example("Add milk to the shopping list", '(Yield (AddToList "milk"))')
 example("We need to buy eggs", '(Yield (AddToList "eggs"))')
 example("Turn on the light in the kitchen", '(Yield (Switch "kitchen" true))')

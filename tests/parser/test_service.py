@@ -53,6 +53,7 @@ def talk(parser, *turns):
             ["ChooseCreateEvent 2L"],
         ),
         ([("Add yoga on Friday at 9 am", "Shall I book that?"), "Yes please."], [YES]),
+        ([("Add yoga on Friday at 9 am", "Shall I book that?"), "now."], ["(DoNotConfirm)"]),
         (["My sister Mira lives in Delft."], ["(Yield (Tell "]),
     ],
 )

@@ -49,6 +49,7 @@ def test_times_are_set_apart(text, when):
         ("switch off the lights in the living room", ['(Switch "living room" false)']),
         ("turn the bedroom light on", ['(Switch "bedroom" true)']),
         ("start a timer for 25 minutes", ["(StartTimer (toMinutes 25.0))"]),
+        ("snooze my alarm for twelve minutes", ["(Snooze 12L)"]),
     ],
 )
 def test_other_wording_and_other_values(parse, text, parts):
@@ -67,6 +68,10 @@ def test_other_wording_and_other_values(parse, text, parts):
 )
 def test_built_in_domains_keep_their_turns(parse, text, function):
     assert function in parse(text)
+
+
+def test_a_number_is_not_taken_in_another_unit(parse):
+    assert "Snooze" not in parse("Snooze the alarm for 2 hours")
 
 
 def test_a_follow_up_applies_only_after_its_function(parse):

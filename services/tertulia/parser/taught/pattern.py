@@ -29,6 +29,8 @@ class Slot:
     # The words on either side of a string or a number.
     before: str = ""
     after: str = ""
+    # Of a number that is part of a time or a duration, the word that follows: "minute", "pm".
+    unit: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +68,11 @@ class Pattern:
         for slot in sorted(self._slots, key=lambda slot: slot.before not in heard):
             if isinstance(slot.node, Call):
                 values[slot.node] = times.get(str(self._type(slot.node)))
+            elif slot.unit is not None:
+                number = _measures(said).get(slot.unit)
+                values[slot.node] = (
+                    None if number is None else Literal(type(slot.node.value)(number))
+                )
             elif isinstance(slot.node.value, str):
                 values[slot.node] = _take_string(slot, slot.node.value, said, free, known, nearest)
             else:
@@ -92,11 +99,14 @@ class Pattern:
     def _explore(self, node: Expression) -> Iterator[str]:
         """Notes the slots, and gives the functions that are neither slots nor constraints."""
         if isinstance(node, Literal):
+            units: dict[object, str] = {n: unit for unit, n in _measures(self.wording).items()}
             if place := _place(node.value, self.wording):
                 first, last = place
                 self._slots.append(Slot(node, self.wording.before(first), self.wording.after(last)))
                 said = self.wording.words[first : last + 1] if isinstance(node.value, str) else []
                 self.words -= {word.text for word in said if word}
+            elif node.value is not True and node.value in units:
+                self._slots.append(Slot(node, unit=units[node.value]))
             else:
                 yield repr(node.value)
         elif self.wording.when and self._is_a_time(node):
@@ -141,6 +151,15 @@ def _place(value: str | float, wording: Wording) -> tuple[int, int] | None:
         return next(((start, start + len(wanted) - 1) for start in starts), None)
     numbers = (i for i, word in enumerate(wording.words) if word and word.number == value)
     return None if isinstance(value, bool) else next(((i, i) for i in numbers), None)
+
+
+def _measures(wording: Wording) -> dict[str, float]:
+    """The numbers in its times and durations, by their unit."""
+    words = list(read_words(wording.when))
+    units = [word.text.removesuffix("s") for word in words[1:]] + [""]
+    return {
+        u: word.number for word, u in zip(words, units, strict=False) if word.number is not None
+    }
 
 
 def _take_number(slot: Slot, kind: type, said: Wording, free: list[Word | None]) -> Literal | None:
