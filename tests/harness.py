@@ -87,6 +87,7 @@ def serving(data, *arguments, **environment):
             ready = process.stdout.readline()
             assert ready, log.seek(0) or log.read()
             server.address = json.loads(ready)["address"]
+            server.console = json.loads(ready)["console"]
             server.pairing = Pairing(server.address, (data / "token").read_text())
             yield server
         finally:

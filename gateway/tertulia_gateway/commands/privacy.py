@@ -1,6 +1,5 @@
 """tertulia people export, and tertulia people forget"""
 
-import base64
 import sys
 from typing import Annotated
 
@@ -9,7 +8,7 @@ import typer
 from tertulia_client import v1
 from tertulia_client.rpc import invalid
 from tertulia_gateway.commands.site import Site, with_site
-from tertulia_gateway.rows import message_row
+from tertulia_gateway.privacy.export import export_rows
 
 
 @with_site
@@ -18,11 +17,7 @@ async def export(site: Site, name: str) -> None:
     site.json = True
     privacy = await site.service(v1.PrivacyService)
     recorder = await site.service(v1.RecordingService)
-    async for item in privacy.export_person(v1.ExportPersonRequest(name=name)):
-        row = message_row(item)
-        if item.event.HasField("signal"):
-            parts = recorder.read_media(v1.ReadMediaRequest(signal_id=item.event.id))
-            row["media"] = base64.b64encode(b"".join([part.data async for part in parts])).decode()
+    async for row in export_rows(privacy, recorder, name):
         site.print(row, "")
 
 

@@ -1,0 +1,1 @@
+"""The web server: the console, its bridge to the services, and SPARQL over HTTP."""
