@@ -1,17 +1,18 @@
 """The time of a statement with all its thoughts, and of a question, in graphs of several sizes.
 
-python benchmarks/memory.py fill FOLDER; python benchmarks/memory.py time FOLDER
+Run it with fill, then rebuild if you like, then time, each with the same FOLDER.
 
 Each is a whole turn of the executor from its program on: Plan, and Commit with its sync to disk.
 The claims are made up, with a few people, towns and things that have thousands each.
 """
 
 import argparse
+import os
 import random
 import shutil
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
@@ -24,6 +25,7 @@ import numpy as np
 from tertulia.dataflow.rehearsal import Rehearsal
 from tertulia.knowledge import memory
 from tertulia.knowledge.facts import Node, people_in, world_iri
+from tertulia.knowledge.index import Index
 from tertulia.knowledge.memory import Memory
 from tertulia.mesh.config import Config
 from tertulia.mesh.events import new_event, new_id
@@ -34,7 +36,7 @@ from tertulia.store.people import People
 from tertulia_client import v1
 
 SIZES = (1_000, 10_000, 100_000)
-SPEAKERS, SAMPLES, TURNS_A_CONVERSATION = 20, 300, 20
+SPEAKERS, SAMPLES, TURNS_A_CONVERSATION = 20, 210, 20
 # A relation, how common it is, and the type of its objects.
 RELATIONS = [
     ("like", 8, ""), ("love", 2, ""), ("hate", 2, ""), ("have", 3, ""), ("know", 2, "person"),
@@ -105,10 +107,16 @@ def fill(folder: Path, size: int) -> None:
                 when, turn_id = began + timedelta(minutes=number), told.segment.index.container_id
                 fields = {"assertion": told, "turn_id": turn_id, "person_ids": people_in(told)}
                 journal.append(new_event(chat, when, "benchmark", **fields))
+        registry.get(Index)
+    print(f"{size} claims, at most {max(counts.values())} an entity")
+
+
+def rebuild(folder: Path, size: int) -> None:
+    """Without this step, the RDF graph is left out of the timing."""
+    with closing(Registry(Config(folder, {}))) as registry:
         started = time.process_time()
         registry.get(Memory).rebuild()
-        seconds = time.process_time() - started
-    print(f"{size} claims, at most {max(counts.values())} an entity; rebuilt in {seconds:.0f} s")
+        print(f"{size} claims: rebuilt in {time.process_time() - started:.0f} s of CPU")
 
 
 def words(said: Said) -> str:
@@ -129,12 +137,7 @@ def program(said: Said, function: str, gap: str = "") -> str:
 
 def timing(folder: Path, size: int) -> None:
     memory.LAG_SECONDS = 3600  # the graph's own time is measured apart, below
-    times: dict[str, list[float]] = {
-        "statement": [],
-        "its quads": [],
-        "question": [],
-        "its plan": [],
-    }
+    times, has_graph = defaultdict(list), (folder / "graph").exists()
     with closing(Registry(Config(folder, {}))) as registry:
         site = registry.get(Memory)
         for number, said in enumerate(islice(statements(size, seed=1), SAMPLES)):
@@ -143,18 +146,18 @@ def timing(folder: Path, size: int) -> None:
             asked = program(said, "Ask", ("object", "subject", "")[number % 3])
             for kind, text in (("question", asked), ("statement", program(said, "Tell"))):
                 turn = conversation.turn(text, said.speaker.name, text=words(said))
-                started = time.perf_counter()
+                started, used = time.perf_counter(), time.thread_time()
                 plan = conversation.dialogue.plan(turn)
                 planned = time.perf_counter()
                 conversation.dialogue.commit(turn, plan.plan_id)
                 committed = time.perf_counter()
-                site.graph.advance()
+                times[f"{kind}'s CPU"].append(time.thread_time() - used)
                 assert plan.reply.outcome in (v1.OUTCOME_DONE, v1.OUTCOME_QUESTION), plan.reply
                 times[kind].append(committed - started)
-                if kind == "question":
-                    times["its plan"].append(planned - started)
-                else:
-                    times["its quads"].append(time.perf_counter() - committed)
+                times[f"{kind}'s plan"].append(planned - started)
+                if has_graph:
+                    site.graph.advance()
+                    times[f"{kind}'s quads"].append(time.perf_counter() - committed)
                 while site.recall.advance():
                     pass
     figures = {kind: 1000 * np.percentile(spent, [50, 90]) for kind, spent in times.items()}
@@ -165,17 +168,19 @@ def timing(folder: Path, size: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("step", choices=["fill", "time"])
+    parser.add_argument("step", choices=["fill", "rebuild", "time"])
     parser.add_argument("folder", type=Path)
     parser.add_argument("--sizes", type=int, nargs="+", default=SIZES)
     arguments = parser.parse_args()
     for size in arguments.sizes:
         filled = arguments.folder / str(size)
-        if arguments.step == "fill":
-            fill(filled, size)
+        if arguments.step != "time":
+            (fill if arguments.step == "fill" else rebuild)(filled, size)
             continue
         with tempfile.TemporaryDirectory(dir=arguments.folder) as copy:
-            timing(shutil.copytree(filled, Path(copy, "site")), size)
+            site = shutil.copytree(filled, Path(copy, "site"))
+            os.sync()  # or the first commits would wait for the copy
+            timing(site, size)
 
 
 if __name__ == "__main__":

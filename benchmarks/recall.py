@@ -133,12 +133,13 @@ def timing(samples: Sequence[Sample], folder: Path) -> None:
     asked = [question.text for sample in samples[TUNED_ON:] for question in questions(sample)]
     with closing(site(folder)) as registry:
         recall, times = registry.get(Recall), []
-        for text in asked[::2]:
-            started = time.perf_counter()
+        for text in asked[::3]:
+            started, used = time.perf_counter(), time.thread_time()
             recall.search(text, datetime.now(UTC), 10)
-            times.append(1000 * (time.perf_counter() - started))
-    p50, p90 = np.percentile(times[1:], [50, 90])
-    print(f"{TURNS} turns: p50 {p50:.1f} ms, p90 {p90:.1f} ms; the first search {times[0]:.0f} ms")
+            times.append((time.perf_counter() - started, time.thread_time() - used))
+    (p50, cpu), (p90, _) = 1000 * np.percentile(times[1:], [50, 90], axis=0)
+    print(f"{TURNS} turns: p50 {p50:.1f} ms ({cpu:.1f} of CPU), p90 {p90:.1f} ms")
+    print(f"The first search, which loads the index: {times[0][0]:.1f} s")
 
 
 def main() -> None:

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from tertulia.knowledge.recall import ranking
 from tertulia.knowledge.recall.periods import period_in
 
 NOW = datetime(2027, 3, 10, 9, tzinfo=UTC)  # a Wednesday
@@ -43,6 +44,17 @@ def test_recall(talked, question, answer):
 def test_a_question_is_not_quoted_as_its_own_answer(talked):
     for _ in range(2):
         assert "Lisbon" in talked.ann.recalls("What did Mira say about her trip?")
+
+
+def test_a_large_search_finds_what_a_full_one_does(talked, monkeypatch):
+    def best():
+        return talked.memory.recall.search("a vacation in Portugal", NOW, 1)
+
+    full = best()
+    monkeypatch.setattr(ranking, "EXACT", 2)
+    monkeypatch.setattr(ranking, "PROMISING", 2)
+    assert [hit.turn for hit in best()] == [hit.turn for hit in full]
+    assert "Lisbon" in full[0].turn.text
 
 
 def test_an_empty_site_recalls_nothing(site):

@@ -22,6 +22,8 @@ BEFORE, AFTER, FURTHER, PEAK = 0.35, 0.2, 0.2, 0.2
 BM25_K, BM25_B = 1.2, 0.3
 # People tell of a day in the days after it.
 TOLD_WITHIN_SECONDS = 7 * 86400
+# Up to this many turns, each vector is read. Of more, the promising ones and their neighbours are.
+EXACT, PROMISING = 10_000, 700
 MAX_TERMS, MAX_NAMES = 32, 4
 # "What did she say about" is no part of what she said.
 FRAME = re.compile(
@@ -64,6 +66,12 @@ class _Column:
         self.values = self._room[:needed]
 
 
+def _signs(vectors: Vectors) -> NDArray[np.uint64]:
+    """A bit for each dimension, in words of 64."""
+    padded = np.pad(vectors > 0, [(0, 0), (0, -vectors.shape[1] % 64)])
+    return np.packbits(padded, axis=1).view(np.uint64)
+
+
 class Corpus:
     def __init__(self) -> None:
         self._event_ids: list[str] = []
@@ -76,6 +84,7 @@ class Corpus:
         self._conversations: dict[str, tuple[int, int]] = {}
         self._vectors, self._times, self._lengths = _Column(), _Column(), _Column()
         self._speaker, self._conversation, self._is_question = _Column(), _Column(), _Column()
+        self._signs: list[_Column] = []
         # Neighbours within the conversation. -1, the end of a padded array, stands for none.
         self._previous, self._next = _Column(), _Column()
         # All keywords in a row, and where each turn's end.
@@ -95,10 +104,14 @@ class Corpus:
             speaker = self.speakers.setdefault((row.speaker_id, row.speaker), len(self.speakers))
             links.append((conversation, previous, speaker, len(row.terms) // 4))
         conversations, earlier, speakers, lengths = np.array(links).T
-        vectors = np.frombuffer(b"".join(row.vector for row in rows), "<f2")
+        stored = np.frombuffer(b"".join(row.vector for row in rows), "<f2")
+        vectors = stored.reshape(len(rows), -1).astype(np.float32)
+        signs = _signs(vectors).T
+        self._signs = self._signs or [_Column() for _ in signs]
         self._ends.extend(len(self._terms.values) + np.cumsum(lengths))
         for column, more in (
-            (self._vectors, vectors.reshape(len(rows), -1).astype(np.float32)),
+            (self._vectors, vectors),
+            *zip(self._signs, signs, strict=True),
             (self._terms, np.frombuffer(b"".join(row.terms for row in rows), "<u4")),
             (self._times, np.array([row.time for row in rows])),
             (self._is_question, np.array([row.is_question for row in rows], bool)),
@@ -124,22 +137,12 @@ class Corpus:
         left_out = self._left_out(hidden)
         topic, names = self._without_names(text)
 
-        similarity = self._vectors.values @ embed([topic])[0]
-        own = similarity + KEYWORDS * self._bm25(topic)
+        keywords, favour = KEYWORDS * self._bm25(topic), self._favour(text, names, now)
+        favour[left_out] = -np.inf
+        similarity = self._similarity(embed([topic])[0], keywords + favour)
+        own = similarity + keywords
         own[left_out] = 0  # what is hidden must not even lift its neighbours
-        scores = own + self._from_neighbours(own) + LENGTH * np.log1p(self._lengths.values)
-        for name in names:
-            is_speaker = np.array([sound(name) == other for other in self._sounds], np.float32)
-            scores += SPEAKER * is_speaker[self._speaker.values]
-            for term in terms(name):
-                scores[self._rows_with(term)[0]] += NAMED
-        if period := period_in(text, now):
-            start, end = (moment.timestamp() for moment in period)
-            late = (self._times.values - end) / TOLD_WITHIN_SECONDS
-            scores += (
-                PERIOD * (self._times.values >= start) * np.where(late < 0, 1, (late < 1) / 1.5)
-            )
-        scores[left_out] = -np.inf
+        scores = own + self._from_neighbours(own) + favour
 
         best = np.argpartition(-scores, min(limit, len(scores) - 1))[:limit]
         best = best[np.lexsort((-best, -scores[best]))]  # the later of two equals
@@ -151,6 +154,40 @@ class Corpus:
             return []
         rows = reduce(np.intersect1d, (self._rows_with(term)[0] for term in wanted))
         return [self._hit(row, 0) for row in rows[~self._left_out(hidden)[rows]][::-1][:limit]]
+
+    def _favour(self, text: str, names: list[str], now: datetime) -> Vectors:
+        """For saying much, for being by or about someone named, and for being of the time named."""
+        favour: Vectors = LENGTH * np.log1p(self._lengths.values)
+        for name in names:
+            is_speaker = np.array([sound(name) == other for other in self._sounds], np.float32)
+            favour += (SPEAKER * is_speaker)[self._speaker.values]
+            for term in terms(name):
+                favour[self._rows_with(term)[0]] += NAMED
+        if period := period_in(text, now):
+            start, end = (moment.timestamp() for moment in period)
+            times = self._times.values
+            favour[(times >= start) & (times < end)] += PERIOD
+            favour[(times >= end) & (times < end + TOLD_WITHIN_SECONDS)] += PERIOD / 1.5
+        return favour
+
+    def _similarity(self, vector: Vectors, otherwise: Vectors) -> Vectors:
+        """Reading every vector is most of a large search, so only the promising ones are read.
+
+        For the rest, the signs that differ from the query's estimate the angle.
+        """
+        if len(self._event_ids) <= EXACT:
+            return np.asarray(self._vectors.values @ vector)
+        signs = _signs(vector[None])[0]
+        differing = np.zeros(len(self._event_ids), np.uint16)
+        for column, word in zip(self._signs, signs, strict=True):
+            differing += np.bitwise_count(column.values ^ word)
+        similarity: Vectors = np.cos(differing * np.float32(np.pi / len(vector)))
+        promising = np.argpartition(similarity + otherwise, -PROMISING)[-PROMISING:]
+        before, after = self._previous.values[promising], self._next.values[promising]
+        further = self._previous.values[before], self._next.values[after]
+        rows = np.concatenate([promising, before, after, *further])
+        similarity[rows] = self._vectors.values[rows] @ vector
+        return similarity
 
     def _hit(self, row: int, similarity: float) -> Hit:
         return Hit(self._event_ids[row], self.names[self._speaker.values[row]], similarity)
