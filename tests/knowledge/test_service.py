@@ -44,6 +44,8 @@ async def test_claims_come_in_pages_that_can_be_resumed(mesh):
     found = [
         (one.assertion.claim.object.label, one.current) for one in (*first.claims, *second.claims)
     ]
+    assert len({one.turn_id for one in first.claims}) == 2
+    assert first.claims[0].conversation_id == ann.id
     assert found == [("leiden", True), ("gouda", False), ("delft", False)]
     assert await claims(mesh, subject="Ann", page_token=first.next_page_token) == [second]
     with pytest.raises(Fault) as refused:

@@ -127,6 +127,7 @@ class Knowledge:
                     assertion=event.assertion, event_id=event.id, time=event.time
                 )
                 stored.current, stored.trust = view.holds(fact), trust[fact.source]
+                stored.conversation_id, stored.turn_id = event.conversation_id, event.turn_id
                 used += stored.ByteSize()
             page.next_page_token = str(fact.rank) if following else ""
             if used > MAX_PAGE_BYTES:
