@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 from tertulia.store.people import MAX_NAME_CHARACTERS
 from tertulia_client.rpc import Fault, invalid
 from tertulia_gateway.settings import Limits, check_zone
+from tertulia_gateway.study.expectations import Expectations
 
 MAX_SCRIPT_BYTES = 50 * 1024 * 1024
 
@@ -32,6 +33,7 @@ class Step(Strict):
     audio: Path | None = None
     speech_end: float | None = Field(default=None, ge=0)
     image: Path | None = None
+    expect: Expectations | None = None
 
     @model_validator(mode="after")
     def _one_thing(self) -> Self:

@@ -1,12 +1,13 @@
 """tertulia run"""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
 from tertulia_client.rpc import Fault
-from tertulia_gateway.commands.site import Site, new_app, with_site
+from tertulia_gateway.commands.site import Site, new_app, printable, with_site
 from tertulia_gateway.player import Player
 from tertulia_gateway.rows import step_text
 from tertulia_gateway.script import read_script
@@ -25,6 +26,7 @@ async def run(
 ) -> None:
     """Play a script as an edge client."""
     steps = read_script(script)
+    unmet: list[str] = []
     spoken = any(step.audio for _, step in steps)
     async with Player(
         await site.remote(), spoken=spoken, consent_given=consent == "given"
@@ -34,5 +36,10 @@ async def run(
                 row = await player.play(step)
             except Fault as fault:
                 raise Fault(fault.code, f"{script}:{line}: {fault}") from None
+            if step.expect:
+                row["unmet"] = step.expect.unmet(row)
+                unmet += [f"{script}:{line}: {each}" for each in row["unmet"]]
             if (text := step_text(row)) or site.json:
                 site.print(row, text)
+    if unmet:
+        sys.exit(printable("\n".join(unmet)))

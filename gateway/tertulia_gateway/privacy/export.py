@@ -6,6 +6,7 @@ from typing import Any
 
 from tertulia_client import v1
 from tertulia_gateway.rows import message_row
+from tertulia_gateway.study.recordings import read_media
 
 
 async def export_rows(
@@ -14,6 +15,5 @@ async def export_rows(
     async for item in privacy.export_person(v1.ExportPersonRequest(name=name)):
         row = message_row(item)
         if item.event.HasField("signal"):
-            parts = recorder.read_media(v1.ReadMediaRequest(signal_id=item.event.id))
-            row["media"] = base64.b64encode(b"".join([part.data async for part in parts])).decode()
+            row["media"] = base64.b64encode(await read_media(recorder, item.event.id)).decode()
         yield row

@@ -15,6 +15,7 @@ from tertulia_client import v1
 from tertulia_client.rpc import Fault, invalid
 
 PART_BYTES = 1024 * 1024
+MAX_IMPORT_BYTES = 1024**3
 
 
 class Recorder:
@@ -55,6 +56,18 @@ class Recorder:
         async for event in self._events(conversation_id=request.conversation_id):
             yield v1.ReadEventsResponse(event=event)
 
+    async def import_events(
+        self, requests: AsyncIterator[v1.ImportEventsRequest]
+    ) -> v1.ImportEventsResponse:
+        received, size = [], 0
+        async for request in requests:
+            if (size := size + request.ByteSize()) > MAX_IMPORT_BYTES:
+                raise Fault(StatusCode.RESOURCE_EXHAUSTED, "a recording holds at most 1 GiB")
+            received.append(request)
+        if received:
+            await asyncio.to_thread(self._import, received)
+        return v1.ImportEventsResponse()
+
     def forget(self) -> int:
         """Drops the media of events that have been erased, and counts the files."""
         self._recent = RecentMedia()
@@ -73,6 +86,28 @@ class Recorder:
             if self._journal.append(event) and request.media:
                 self._files.write(event.signal, request.media)
         return True
+
+    def _import(self, requests: list[v1.ImportEventsRequest]) -> None:
+        events: dict[str, tuple[v1.Event, bytearray]] = {}
+        media = bytearray()
+        with self._database.transaction():
+            for request in requests:
+                if request.HasField("event"):
+                    event, media = request.event, bytearray()
+                    if event.id in events or self._journal.has(event.id):
+                        message = f"the site or the recording has {event.id} already"
+                        raise Fault(StatusCode.ALREADY_EXISTS, message)
+                    events[event.id] = event, media
+                media += request.media
+            if requests[0].dry_run:
+                return
+            for person in requests[0].people:
+                if not self._people.get(person.id):
+                    self._people.save(v1.Person(id=person.id, name=person.name))
+            for event, media in events.values():
+                self._journal.append(event)
+                if media:
+                    self._files.write(event.signal, bytes(media))
 
     def _read(self, signal_id: str) -> bytes:
         event = self._journal.get(signal_id)

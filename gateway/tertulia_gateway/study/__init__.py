@@ -1,0 +1,1 @@
+"""Tools for researchers and operators: EMISSOR folders, replay, figures and backups."""
