@@ -22,6 +22,7 @@ def test_the_environment_overrides_the_file_and_that_the_defaults(tmp_path, monk
     [
         ("[garden]\ntres = 2", "garden.tres: no such setting"),
         ('[garden]\ntrees = "many"', "garden.trees: .*integer"),
+        ("[Gardens]\ntrees = 2", "did you mean .garden."),
         ("[garden]\n\nname = Zoe", "line 3"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from tertulia_client.rpc import invalid
 
 PREFIX = "TERTULIA_"
+NEAR_MISS = 0.82
 
 
 class Section(BaseModel):
@@ -46,6 +48,10 @@ class Config:
         return cls(data, tables, str(path))
 
     def section(self, name: str, model: type[S]) -> S:
+        for other in self.tables.keys() - {name}:
+            # Each capability declares its own table, so only a near miss can be told from one.
+            if SequenceMatcher(None, name, other.lower()).ratio() > NEAR_MISS:
+                raise invalid(f"{self.origin}: there is no table [{other}]; did you mean [{name}]?")
         try:
             return model.model_validate(self.tables.get(name, {}))
         except ValidationError as error:
