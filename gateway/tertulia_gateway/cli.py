@@ -43,6 +43,8 @@ def main() -> None:
 def _run(name: str, arguments: list[str]) -> None:
     import logging
 
+    import typer
+
     import tertulia  # noqa: F401  (switches off the telemetry of libraries, before they load)
     from tertulia_client.rpc import Fault
 
@@ -50,7 +52,12 @@ def _run(name: str, arguments: list[str]) -> None:
     logging.basicConfig(format="tertulia: %(message)s")
     try:
         app = importlib.import_module(f"tertulia_gateway.commands.{name}").app
-        app(arguments, prog_name=f"tertulia {name}")
+        sys.exit(app(arguments, prog_name=f"tertulia {name}", standalone_mode=False))
+    except typer.Abort:
+        sys.exit(130)
+    except typer.TyperException as error:
+        print(f"tertulia {name}: {error.format_message()}", file=sys.stderr)
+        sys.exit(2)
     except Fault as fault:
         sys.exit(f"tertulia: {' '.join(str(fault).split())}")
     except OSError as error:
