@@ -11,7 +11,6 @@ from lemminflect import getAllInflections, getAllLemmas
 from lemminflect.core.Inflections import Inflections
 
 from tertulia.parser.claims.clauses import VERBS
-from tertulia.parser.wordpieces import WEIGHTS, WordPieces
 
 LOCALES = ("en_US", "en_GB", "en_IE", "en_IN", "en_NG", "nl_NL", "de_DE", "fr_FR", "es_MX", "it_IT")
 LOCALES += ("pt_BR", "pl_PL", "sv_SE", "fi_FI", "tr_TR", "id_ID", "sw", "zu_ZA", "cs_CZ", "en_PK")
@@ -40,8 +39,8 @@ def names() -> dict[str, list[str]]:
     }
 
 
-def write_verbs(file: Path, pieces: WordPieces) -> None:
-    """A line for each verb of at most two word pieces: the verb, then its forms."""
+def write_verbs(file: Path) -> None:
+    """A line for each verb: the verb, then its forms."""
     lines = []
     for verb in sorted(Inflections()._getInflDict()):
         forms = {form for each in getAllInflections(verb, "VERB").values() for form in each}
@@ -50,7 +49,7 @@ def write_verbs(file: Path, pieces: WordPieces) -> None:
         own = sorted(
             f for f in forms - {verb} if getAllLemmas(f, "VERB").get("VERB", " ")[0] == verb
         )
-        if own and verb.isalpha() and verb.islower() and len(pieces.split(verb)) <= 2:
+        if own and verb.isalpha() and verb.islower():
             lines.append(" ".join([verb, *own, *CONTRACTED.get(verb, [])]))
     file.write_bytes(gzip.compress("\n".join(lines).encode(), mtime=0))
 
@@ -60,4 +59,4 @@ def _sample(count: int, *makers: Callable[[], str]) -> list[str]:
 
 
 if __name__ == "__main__":
-    write_verbs(VERBS, WordPieces(WEIGHTS))
+    write_verbs(VERBS)

@@ -188,7 +188,7 @@ def plain(said: Statement) -> Iterator[Statement]:
     """One form for each of the things that people word in several ways."""
     subject, predicate, value = said.subject, said.predicate, said.object
     if not value:
-        if predicate != "be":
+        if predicate.partition("-")[0] != "be":
             yield said
     elif predicate == "be" and subject.of and subject.text.lower() == "name":
         yield from plain(replace(said, subject=subject.of, predicate="name"))
