@@ -26,6 +26,7 @@ PERFECT = ("have", "has", "'ve", "'s", "haven't", "hasn't")
 LIKING = ("like", "love", "enjoy", "adore", "prefer", "be-fond-of", "be-into")
 LOATHING = ("hate", "dislike", "detest", "loathe", "despise")
 SYNONYMS = {"be-called": "name", "be-named": "name", "have-got": "have", "be-got": "have"}
+MANY = re.compile(r"([^s]s|children|family)$")
 AGE = re.compile(
     r"((?:\d{1,3}|(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen"
     r"|(?:twen|thir|for|fif|six|seven|eigh|nine)ty)[- ]?){1,2}?)( years?( old)?)?",
@@ -120,7 +121,8 @@ def antecedents(mentioned: Referent) -> dict[str, Referent]:
     vague = mentioned.kind == "Related" and mentioned.of and mentioned.of.kind == "Pronoun"
     if vague or mentioned.kind not in ("Named", "Related", "Called"):
         return {}
-    return dict.fromkeys(("he", "she", "they"), mentioned)
+    many = mentioned.kind == "Related" and MANY.search(mentioned.text)
+    return dict.fromkeys(("they",) if many else ("he", "she"), mentioned)
 
 
 def chance(clause: Sequence[Word]) -> float:
@@ -147,13 +149,13 @@ def _complements(clause: Sequence[Word]) -> list[_Complement]:
     for word in clause:
         if word.role == Role.LINK:
             if found[-1].phrases:
-                found.append(_Complement())
+                found.append(_Complement(["born"] if "born" in found[0].links else []))
             found[-1].links.append(word.key)
         elif word.role == Role.OBJECT:
             _extend(found[-1].phrases, word)
     if len(found) > 1 and not found[-1].phrases:  # "where are you from"
         stranded = found.pop()
-        found[0].links += stranded.links
+        found[0].links += [link for link in stranded.links if link not in found[0].links]
     return found
 
 
