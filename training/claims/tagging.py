@@ -24,7 +24,7 @@ LAYERS, BATCH, WARM_UP_STEPS = 3, 32, 60
 ENCODER_RATE, HEAD_RATE = 4e-4, 2e-3
 IGNORED = -100
 # Nothing reads the words' tags in these.
-UNTAGGED = (Act.OTHER, Act.SMALL_TALK, Act.RECALL)
+UNTAGGED = (Act.OTHER, Act.SMALL_TALK, Act.REQUEST, Act.RECALL)
 
 log = logging.getLogger(__name__)
 

@@ -44,6 +44,8 @@ def labels(tagged, asked=False):
         ("I/S live/V in/L Ede/On not/N| Epe/On", "ann live-in ede; !ann live-in epe"),
         ("Bo/Sn and I/S+ went/V to/L Goa/On", "bo go-to goa; ann go-to goa"),
         ("I/S work/V as/L a/O cook/O at/L KLM/On", "ann work-as cook; ann work-at klm"),
+        ("I/S have/V a/O job/O at/L KLM/On", "ann have job; ann work-at klm"),
+        ("I/S was/V born/L in/L Ede/On in/L 1990/O", "ann born-in ede; ann born-in 1990"),
         ("I/S have/V a/O son/O who/S| sings/V", "ann have son; ann-son sing "),
         ("Bo/Sn who/S| is/V 9/O likes/V| cats/O", "bo age 9; bo like cats"),
         ("Bo/Sn is/V tall/O and his/S| cat/S is/V fat/O", "bo be tall; bo-cat be fat"),

@@ -23,6 +23,7 @@ RELATIVES = ("who", "which", "that")
 # In the plain past, these say that it is over.
 ENDED = ("was", "were", "lived", "worked", "owned")
 PERFECT = ("have", "has", "'ve", "'s", "haven't", "hasn't")
+JOBS = ("job", "position", "post", "internship")
 LIKING = ("like", "love", "enjoy", "adore", "prefer", "be-fond-of", "be-into")
 LOATHING = ("hate", "dislike", "detest", "loathe", "despise")
 SYNONYMS = {"be-called": "name", "be-named": "name", "have-got": "have", "be-got": "have"}
@@ -105,6 +106,8 @@ def _statements(words: Sequence[Word], asked: bool) -> Iterator[tuple[Statement,
                 referent(each, asked=asked).resolved(pronouns) for each in complement.phrases
             ]
             predicate = _predicate(verb, complement.links)
+            if complement is not complements[0]:
+                predicate = _occupation(predicate, complements[0])
             for value in values or [None]:
                 said = replace(view, subject=subject, predicate=predicate, object=value)
                 for statement in plain(said):
@@ -184,6 +187,15 @@ def _predicate(verb: str, links: Sequence[str]) -> str:
         return "be-from"
     predicate = "-".join(re.findall(r"\w+", " ".join([lemmas().get(verb, verb), *links])))
     return SYNONYMS.get(predicate, predicate).replace("be-born", "born")
+
+
+def _occupation(predicate: str, first: _Complement) -> str:
+    """Both "a job at Acme" and "a nurse at Acme" say where someone works."""
+    verb, _, link = predicate.partition("-")
+    noun = first.phrases[-1][-1].key
+    if first.links or link not in ("at", "for", "with", "as") or (verb != "be" and noun not in JOBS):
+        return predicate
+    return "study-at" if noun == "student" else "work-as" if link == "as" else "work-at"
 
 
 def plain(said: Statement) -> Iterator[Statement]:

@@ -39,6 +39,7 @@ CUES = {
     Act.WHO_AM_I: "(WhoAmI)",
     Act.FORGET_ME: "(ForgetMe)",
     Act.KEEP_PRIVATE: "(KeepPrivate)",
+    Act.REQUEST: "(FenceScope)",
 }
 # Cues that are questions too, and so have a triple.
 ASKING_CUES = (Act.SEE, Act.IDENTITY, Act.ABILITIES, Act.MAKER, Act.WHO_AM_I)
@@ -124,6 +125,10 @@ def _asked(words: Sequence[Word]) -> Meaning:
     found, subjects = _questions(words), clauses.phrases(words, Role.SUBJECT)
     if not found and len(subjects) == 1 and subjects[0].kind == "Related":  # tell me my address
         found = list(clauses.plain(Statement(subjects[0], "be", Referent("Wh", "what"))))
+    if len(found) == 1 and re.fullmatch("(?i)favou?rite", found[0].subject.text):
+        kind = [word.text for word in words if word.role == Role.OBJECT][1:]  # which *band* is
+        text = " ".join([found[0].subject.text, *kind])
+        found = [replace(found[0], subject=replace(found[0].subject, text=text))]
     gaps = [each.text for said in found for each in said.referents if each.kind == "Wh"]
     fits = len(found) == 1 and all(gap in ("who", "what", "where", "when") for gap in gaps)
     if not fits or (chance := clauses.chance(words)) < SURE_CLAUSE:

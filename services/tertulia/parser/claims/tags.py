@@ -34,6 +34,7 @@ class Act(_Index):
     WHO_AM_I = auto()
     FORGET_ME = auto()
     KEEP_PRIVATE = auto()
+    REQUEST = auto()  # for something that the agent cannot do
 
 
 class Role(_Index):
