@@ -18,6 +18,8 @@ from tertulia_client import v1
 CALIBRATION = "claims.json"
 # After a SMCalFlow turn, these may answer its question, and it has its own pleasantries.
 REPLIES = (Act.YES, Act.NO, Act.UNSURE, Act.ANSWER, Act.SMALL_TALK)
+# A question that finds no claim falls back on recall, so in doubt it is the better guess.
+WORTH_ASKING = 0.2
 
 # A yes may be consent, so the model must be sure of it and the words must hold no reservation.
 SURE_YES = 0.8
@@ -59,6 +61,9 @@ class Reader:
         chances[[Act.OTHER, *(REPLIES if setting == Setting.CALENDAR else ())]] = 0
         chances[Act.SMALL_TALK] += chances[Act.UNSURE] + 1e-9
         chances[Act.UNSURE] = 0
+        if chances[Act.ASK] > WORTH_ASKING:
+            chances[Act.ASK] += chances[Act.RECALL]
+            chances[Act.RECALL] = 0
         act = Act(int(chances.argmax()))
         chance = float(chances[act])
         if act == Act.YES and (chance < SURE_YES or RESERVED.search(WILLING.sub("", spell(words)))):
