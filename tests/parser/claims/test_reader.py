@@ -54,7 +54,8 @@ def test_a_claim_has_its_perspective(read):
 
 
 @pytest.mark.parametrize(
-    "text", ["I wish I had a boat.", "I'd like a large latte with soy milk.", "Tell me a story."]
+    "text",
+    ["I wish I had a boat.", "I'd like a large latte with soy milk.", "We have to buy salt."],
 )
 def test_wishes_and_requests_claim_nothing(read, text):
     assert not read(text).claims
@@ -62,6 +63,17 @@ def test_wishes_and_requests_claim_nothing(read, text):
 
 def test_a_pronoun_takes_the_label_of_whom_the_last_turn_named(read):
     assert labels(read("She plays tennis.", ABOUT_MIRA)) == [("mira", "play", "tennis")]
+
+
+def test_a_statement_can_be_taken_back(read):
+    denial = '(Yield (Tell (Denied (Claim (Named "Mira") "live-in" (Named "Delft")))))'
+    assert read("No, that's wrong.", ABOUT_MIRA).program == denial
+    assert read("Could you repeat that?", ABOUT_MIRA).program == "(RepeatAgent)"
+
+
+def test_a_question_carries_over_to_another_person(read):
+    asked = '(Yield (Ask (Claim (Named "{}") "live-in" (Wh "where"))))'
+    assert read("And Tom?", (asked.format("Mira"), "In Delft.")).program == asked.format("Tom")
 
 
 def test_a_short_answer_fills_in_the_question(read):
@@ -85,14 +97,23 @@ def test_a_plain_yes_is_consent(read, text):
     assert read(text, CONSENT).program == YES
 
 
-@pytest.mark.parametrize("text", ["No.", "i'd rather not", "Yes, I mean no.", "Of course not!"])
+@pytest.mark.parametrize("text", ["No.", "i'd rather not", "No thanks.", "Of course not!"])
 def test_a_no_is_a_refusal(read, text):
     assert read(text, CONSENT).program == NO
 
 
 @pytest.mark.parametrize(
     "text",
-    ["Yes, but only my name.", "yeah i guess", "Yes?", "No, yes.", "Sure, if it stays here.", "hm"],
+    [
+        "Yes, but only my name.",
+        "yeah i guess",
+        "Yes?",
+        "No, yes.",
+        "Sure, if it stays here.",
+        "hm",
+        "Thank you.",
+        "Yes, I mean no.",
+    ],
 )
 def test_a_doubtful_answer_is_never_a_yes(read, text):
     reading = read(text, CONSENT)

@@ -94,7 +94,7 @@ def _statements(words: Sequence[Word], asked: bool) -> Iterator[tuple[Statement,
             if not own_verb:  # it waits for its verb: "my sister, who ..."
                 latest = subjects
                 continue
-        if not own_verb and not complements[0].phrases:
+        if _is_duty(clause) or (not own_verb and not complements[0].phrases):
             continue
         if own_verb or complements[0].links:
             links = complements[0].links
@@ -139,6 +139,14 @@ def chance(clause: Sequence[Word]) -> float:
             stutter = [word.key for word in between] == [after[0].key]
             torn |= not (after[0].start or named or stutter)
     return math.prod(word.chance for word in clause) * (TORN if torn else 1)
+
+
+def _is_duty(clause: Sequence[Word]) -> bool:
+    """What someone has to do, they have not done."""
+    return any(
+        first.key in ("have", "has") and second.key == "to" and third.role == Role.VERB
+        for first, second, third in zip(clause, clause[1:], clause[2:], strict=False)
+    )
 
 
 def _extend(found: list[list[Word]], word: Word) -> None:
@@ -193,7 +201,11 @@ def _occupation(predicate: str, first: _Complement) -> str:
     """Both "a job at Acme" and "a nurse at Acme" say where someone works."""
     verb, _, link = predicate.partition("-")
     noun = first.phrases[-1][-1].key
-    if first.links or link not in ("at", "for", "with", "as") or (verb != "be" and noun not in JOBS):
+    if (
+        first.links
+        or link not in ("at", "for", "with", "as")
+        or (verb != "be" and noun not in JOBS)
+    ):
         return predicate
     return "study-at" if noun == "student" else "work-as" if link == "as" else "work-at"
 

@@ -58,14 +58,16 @@ def pronouns(context: Sequence[v1.Exchange]) -> dict[str, Referent]:
     return {}
 
 
-def last_asked(context: Sequence[v1.Exchange]) -> Statement | None:
-    """The previous turn's question to memory, if it was a plain one."""
+def last_claim(context: Sequence[v1.Exchange], function: str) -> Statement | None:
+    """What the previous turn gave to Ask or to Tell, if that was one plain claim."""
     with suppress(lispress.LispressError):
         match lispress.read(context[-1].program) if context else None:
-            case Call(
-                "Yield", [Call("Ask", [Call("Claim", [who, Literal(str(predicate)), what])])]
+            case Call("Yield", [Call(name, [Call("Gladly" | "Sadly", [claim]) | claim])]) if (
+                name == function
             ):
-                return Statement(_referent(who), predicate, _referent(what))
+                match claim:
+                    case Call("Claim", [who, Literal(str(predicate)), what]):
+                        return Statement(_referent(who), predicate, _referent(what))
     return None
 
 

@@ -39,11 +39,16 @@ CUES = {
     Act.WHO_AM_I: "(WhoAmI)",
     Act.FORGET_ME: "(ForgetMe)",
     Act.KEEP_PRIVATE: "(KeepPrivate)",
-    Act.REQUEST: "(FenceScope)",
+    Act.REQUEST: "(FenceOther)",
 }
 # Cues that are questions too, and so have a triple.
 ASKING_CUES = (Act.SEE, Act.IDENTITY, Act.ABILITIES, Act.MAKER, Act.WHO_AM_I)
 FOLLOWS_UP = re.compile(r"((ok|okay|so|and|what about|how about)\b\W*)+", re.IGNORECASE)
+AGAIN = re.compile(
+    r"(sorry )?(pardon( me)?|come again|((can|could|would) you )?(please )?"
+    r"(repeat (that|it)|say (that|it) again))( please)?"
+)
+MISTAKEN = re.compile(r"((no|wait|sorry) )*that( 's| is)( wrong| false| not (true|right|correct))")
 # In a turn of several clauses, one that is less likely than this is left out.
 SURE_CLAUSE = 0.5
 
@@ -69,7 +74,7 @@ def meaning_of(
     if act == Act.RECALL:
         return _recall(words)
     if act == Act.DESCRIBE:
-        return _described(words, dialogue.last_asked(context))
+        return _described(words, dialogue.last_claim(context, "Ask"))
 
     values = clauses.phrases(words, Role.OBJECT)
     if not values or not values[0].text:
@@ -84,6 +89,22 @@ def meaning_of(
         tagger.tag(question, Setting.PLAIN)
         return _answer(words, values[: clauses.MAX_STATEMENTS], _questions(question))
     return Meaning(SMALL_TALK)
+
+
+def repair_of(words: Sequence[Word], context: Sequence[v1.Exchange]) -> Meaning | None:
+    """The set phrases that mend a conversation: "pardon?", and "that's wrong" after a statement."""
+    said = " ".join(word.key for word in words if word.text[-1].isalpha())
+    if AGAIN.fullmatch(said):
+        return Meaning("(RepeatAgent)")
+    is_answer = dialogue.setting(context) == Setting.YES_NO_QUESTION
+    if (
+        MISTAKEN.fullmatch(said)
+        and not is_answer
+        and (told := dialogue.last_claim(context, "Tell"))
+    ):
+        denial = replace(told, denied=True)
+        return Meaning(_yield("Tell", denial.program()), 1, [denial])
+    return None
 
 
 def _chance(words: Sequence[Word]) -> float:

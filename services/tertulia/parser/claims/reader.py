@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tertulia.parser.claims import dialogue
-from tertulia.parser.claims.meanings import meaning_of
+from tertulia.parser.claims.meanings import meaning_of, repair_of
 from tertulia.parser.claims.statements import claims
 from tertulia.parser.claims.tagger import Tagger
 from tertulia.parser.claims.tags import Act, Setting
@@ -21,8 +21,18 @@ REPLIES = (Act.YES, Act.NO, Act.UNSURE, Act.ANSWER, Act.SMALL_TALK)
 # A question that finds no claim falls back on recall, so in doubt it is the better guess.
 WORTH_ASKING = 0.2
 
-# A yes may be consent, so the model must be sure of it and the words must hold no reservation.
+# A yes may be consent. The model must be sure of it, and the words must agree without reservation:
+# neither "hm" will do, nor the "thank you" that a recogniser hears in silence.
 SURE_YES = 0.8
+AGREEING = re.compile(
+    r"\b(ye[sa]h?|y[eu]p|aye|sure|ok|okay|okey|alright|right|correct|true|course|certainly|indeed"
+    r"|absolutely|definitely|exactly|naturally|totally|affirmative|fine|good|great|perfect|cool|deal"
+    r"|lovely|agreed?|accept(able)?|approve|allow(ed)?|consent|permission|blessing|gladly|pleasure"
+    r"|happy|delighted|comfortable|welcome|works|remember|go (ahead|on|for it)|feel free|my guest"
+    r"|all means|very well|would be nice|(like|love|want) that|me in|(i'm|on) (in|board)"
+    r"|(you|i|we|he|she|they|it|please|let's) (may|can|do|does|did|am|is|have|bet)|'s me)\b",
+    re.IGNORECASE,
+)
 WILLING = re.compile(
     r"\b((no|not a|don't have (an?|any)) (problem|issue|objection)s?|no (worries|doubt)"
     r"|(don't see )?why not\W*$|(don't|do not) (mind|object)|if you (like|want|wish))",
@@ -66,9 +76,11 @@ class Reader:
             chances[Act.RECALL] = 0
         act = Act(int(chances.argmax()))
         chance = float(chances[act])
-        if act == Act.YES and (chance < SURE_YES or RESERVED.search(WILLING.sub("", spell(words)))):
+        if act == Act.YES and not (chance >= SURE_YES and _agrees(spell(words))):
             act = Act.SMALL_TALK
         meaning = meaning_of(act, words, request.context, self._tagger)
+        if setting != Setting.CALENDAR and (repair := repair_of(words, request.context)):
+            meaning, chance, chances[act] = repair, 1, 1
 
         emotion = self._tagger.emotion(words)
         pronouns = dialogue.pronouns(request.context) if meaning.statements else {}
@@ -88,3 +100,8 @@ class Reader:
     def _calibrated(self, chance: float) -> float:
         chance = min(max(chance, 1e-6), 1 - 1e-6)
         return 1 / (1 + math.exp(-self._slope * math.log(chance / (1 - chance)) - self._bias))
+
+
+def _agrees(text: str) -> bool:
+    rest = WILLING.sub("okay", text)
+    return bool(AGREEING.search(rest)) and not RESERVED.search(rest)
