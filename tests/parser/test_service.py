@@ -54,6 +54,9 @@ def talk(parser, *turns):
         ),
         ([("Add yoga on Friday at 9 am", "Shall I book that?"), "Yes please."], [YES]),
         ([("Add yoga on Friday at 9 am", "Shall I book that?"), "now."], ["(DoNotConfirm)"]),
+        (["Add yoga tomorrow at half past two"], ["HourMinutePm 2L 30L"]),
+        (["What is on Nora's calendar on Thursday?"], ["(Fence"]),
+        ([("Meet Megan", "Do you mean Megan Bowen or Megan Okafor?"), "Okafor"], ["Okafor"]),
         (["My sister Mira lives in Delft."], ["(Yield (Tell "]),
     ],
 )

@@ -59,6 +59,10 @@ def test_the_grammar_is_the_executors(symbols, allowed):
     ("spoken", "typed"),
     [
         ("at three thirty p.m.", "At 330PM"),
+        ("at half past two", "at 230"),
+        ("by a quarter to one", "by 1245"),
+        ("at ten to six", "at 550"),
+        ("from ten to six", "from 10 to 6"),
         ("the twenty-third", "the 23rd"),
         ("forty five minutes", "45 minutes"),
         ("Mira’s", "mira's"),

@@ -11,6 +11,7 @@ from tertulia.mesh.config import Section
 from tertulia.mesh.embedder import Embedder
 from tertulia.mesh.registry import Registry
 from tertulia.mesh.workers import Priority, workers
+from tertulia.parser import guards
 from tertulia.parser.claims.reader import Reader
 from tertulia.parser.smcalflow.context import TURNS, Exchange
 from tertulia.parser.smcalflow.writer import Writer
@@ -29,9 +30,6 @@ REQUESTS = ("(Yield ", "(let ", "(do ", "(DoNotConfirm")
 SIMILAR, VERY_SIMILAR, NEARLY_EQUAL = 0.45, 0.55, 0.8
 # "Could you drive to the lab?" reads as a question about the agent, and is a request.
 POLITE = re.compile(r"\W*(please\W+)?(can|could|would|will) you\b", re.IGNORECASE)
-# The recogniser may write a lone "no" as "now", which would otherwise pass for "do it now".
-LIKE_NO = re.compile(r"\W*k?now\W*", re.IGNORECASE)
-YES_OR_NO = re.compile(r"(^|[.?!] )(?!wh)[^.?!]+\?\s*$", re.IGNORECASE)
 
 
 class ParserSettings(Section):
@@ -61,9 +59,11 @@ class Parser:
             (past.program[: lispress.MAX_CHARACTERS], past.reply[-MAX_CHARACTERS:])
             for past in request.context[-TURNS:]
         ]
-        if context and LIKE_NO.fullmatch(request.text) and YES_OR_NO.search(context[-1][1]):
-            request = v1.ParseRequest(text="No.", speaker=request.speaker, context=request.context)
+        reply = context[-1][1] if context else ""
+        if (text := guards.as_meant(request.text, reply)) != request.text:
+            request = v1.ParseRequest(text=text, speaker=request.speaker, context=request.context)
         parse = self._by_models(request, context)
+        guards.correct(parse, request.text, reply)
         if matcher := self._matcher(with_offers(self._library, request.offered)):
             unwanted = parse.confidence < 0.5 or parse.program.startswith(("(Fence", "(SmallTalk"))
             unwanted |= bool(parse.claims and POLITE.match(request.text))

@@ -19,6 +19,8 @@ from tertulia.parser.smcalflow.vocabulary import POINTING, START, Holes, Vocabul
 MAX_STEPS = 128
 # Decoder steps after which no other choice is tried, if there is a program by then.
 PATIENCE = 48
+# A beginning is given up if so many of its likeliest actions are all ill typed.
+CHOICES = 30
 # A second choice is kept if it is at least this likely.
 UNLIKELY = math.log(0.03)
 
@@ -73,7 +75,7 @@ def _actions(
 ) -> Iterator[Beginning]:
     scores, _, past = encoded.step(last.action, last.holes[-1], last.copied, last.past)
     found = False
-    for number in map(int, np.argsort(-scores)):
+    for number in map(int, np.argsort(-scores)[:CHOICES]):
         if found and scores[number] < UNLIKELY:
             return
         action = vocabulary.actions[number]

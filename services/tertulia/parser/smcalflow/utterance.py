@@ -20,8 +20,15 @@ ORDINALS = {word: index for index, word in enumerate(_ORDINALS.split(), 1)} | {"
 # "The second one" says more as words than as digits.
 KEPT_AS_WORDS = ("one", "first", "second")
 
+MINUTES = {"half": 30, "quarter": 15, "five": 5, "ten": 10, "twenty": 20, "twenty five": 25}
+
 WORD = re.compile(
-    rf"""(?P<half>(?<![^\W\d])[ap]\.\ ?m\b\.?)
+    # "Ten to six" is a time only after "at": otherwise it is a working day.
+    rf"""(?:(?:a\ )?(?=quarter\ to\ )|(?<=\bat\ )(?=(?:twenty.)?\w+\ to\ )
+        |(?:a\ )?(?=(?:twenty.)?\w+\ past\ ))
+      (?P<offset>half|quarter|twenty[ -]five|five|ten|twenty|(?:25|20|10|5)(?=\ past))
+      \ (?P<way>past|to)\ (?P<hour>{"|".join(list(CARDINALS)[1:13])}|1[0-2]|[1-9])\b(?![:.]\d)
+    | (?P<half>(?<![^\W\d])[ap]\.\ ?m\b\.?)
     | (?P<tens>{"|".join(TENS)})[ -]
       (?P<units>{"|".join([*list(CARDINALS)[1:10], *list(ORDINALS)[:9]])})\b
     | (?P<hours>(?!19[5-9]\d|20[12]\d)(?:[01]?\d|2[0-3]))(?P<minutes>[0-5]\d)(?!\d)
@@ -80,7 +87,9 @@ def split(text: str, pieces: WordPieces) -> Utterance:
 def read_words(text: str) -> Iterator[Word]:
     for found in WORD.finditer(text):
         word = Word(found[0].lower().replace("\u2019", "'"), *found.span())
-        if found["half"]:
+        if found["offset"]:
+            yield from (replace(word, text=str(n), number=n) for n in _clock(found))
+        elif found["half"]:
             yield replace(word, text=f"{word.text[0]}m")
         elif found["hours"]:
             for part in ("hours", "minutes"):
@@ -89,6 +98,13 @@ def read_words(text: str) -> Iterator[Word]:
             yield replace(word, number=float(word.text) if len(word.text) < 10 else None)
         else:
             yield from _spelled(word)
+
+
+def _clock(found: re.Match[str]) -> tuple[int, int]:
+    """The hours and minutes of "a quarter to four"."""
+    offset, hour = found["offset"].lower().replace("-", " "), found["hour"].lower()
+    minutes, hours = MINUTES.get(offset) or int(offset), CARDINALS.get(hour) or int(hour)
+    return (hours, minutes) if found["way"].lower() == "past" else (hours - 1 or 12, 60 - minutes)
 
 
 def _spelled(word: Word) -> Iterator[Word]:
