@@ -7,6 +7,7 @@ import pytest
 from websockets.asyncio.client import connect
 from websockets.exceptions import InvalidStatus
 
+from tertulia.store.journal import Journal
 from tertulia_client import v1
 from tertulia_client.rpc import Fault
 from tertulia_gateway.access.certificate import Certificate
@@ -60,6 +61,16 @@ async def test_bad_requests_are_explained(web):
         assert (await web.post(path, content=body)).status_code == status
     assert "no device is called x" in (await web.post(path, json={"name": "x"})).text
     assert (await web.post("/api/GatewayService/Converse")).status_code == 404
+    broken = {"extensions": [{"nodes": [{"id": 1, "value": 7}]}]}
+    assert (await web.post("/api/picture", json=broken)).status_code == 400
+
+
+async def test_a_type_that_only_a_component_knows_does_not_hide_a_recording(mesh, web):
+    event = v1.Event(id="one", conversation_id="chat", topic="mood")
+    event.other.type_url, event.other.value = "type.googleapis.com/lab.Mood", b"\x08\x01"
+    mesh.registry.get(Journal).append(event)
+    found = await web.post("/api/RecordingService/ReadEvents", json={"conversationId": "chat"})
+    assert found.json()[0]["event"]["other"] == {"@type": event.other.type_url}
 
 
 async def test_other_sites_are_refused_even_with_the_token(web):

@@ -83,8 +83,9 @@ class Bridge:
                         await send(response)
         except Fault as fault:
             faults.append(fault)
-        ending = {"code": faults[0].code.value[0], "reason": str(faults[0])} if faults else {}
-        await send(v1.ConverseResponse(closed=v1.Closed(**ending)))
+        ending = faults[0] if faults else Fault(StatusCode.OK, "")
+        closed = v1.Closed(code=ending.code.value[0], reason=str(ending))
+        await send(v1.ConverseResponse(closed=closed))
         with suppress(WebSocketDisconnect, RuntimeError):
             await socket.close()
 
@@ -101,7 +102,7 @@ async def _receive(socket: WebSocket) -> str | None:
 
 def _parse(text: str, kind: type) -> Any:
     try:
-        return json_format.Parse(text, kind())
+        return json_format.Parse(text, kind(), descriptor_pool=TYPES)
     except json_format.ParseError as error:
         raise invalid(f"not a {kind.__name__}: {str(error)[:300]}") from None
 
@@ -116,6 +117,8 @@ class _AnyType:
             return empty_pb2.Empty.DESCRIPTOR
 
 
+TYPES: Any = _AnyType()
+
+
 def _as_json(message: Any) -> dict[str, Any]:
-    pool: Any = _AnyType()
-    return json_format.MessageToDict(message, descriptor_pool=pool)
+    return json_format.MessageToDict(message, descriptor_pool=TYPES)

@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse, Response
 from tertulia.dataflow.picture import draw
 from tertulia.mesh.agenda import Repertoire
 from tertulia_client import v1
-from tertulia_client.rpc import Fault, Remote, descriptor
+from tertulia_client.rpc import Fault, Remote, descriptor, invalid
 from tertulia_gateway.access.tokens import Tokens
 from tertulia_gateway.privacy.export import export_rows
 from tertulia_gateway.server import Server
@@ -39,7 +39,11 @@ class Reports:
         """Of a Graph that the caller has, from a recording or from a conversation's events."""
         admit(self._tokens, request, v1.ROLE_COMPONENT)
         graph = await read_message(request, v1.Graph)
-        return Response(await asyncio.to_thread(draw, graph.extensions), media_type="image/svg+xml")
+        try:
+            svg = await asyncio.to_thread(draw, graph.extensions)
+        except (IndexError, RecursionError):
+            raise invalid("this graph lacks a value that it refers to, or is too deep") from None
+        return Response(svg, media_type="image/svg+xml")
 
     async def export(self, request: Request) -> Response:
         """What `tertulia people export` prints."""

@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 from tertulia_client import v1
 
 WIDTH, HEIGHT, COLUMN, ROW, MARGIN = 210, 36, 290, 46, 20
-CHARACTERS, CAPTION_CHARACTERS = 30, 140
+CHARACTERS, CAPTION_CHARACTERS, CAPTION_PITCH = 30, 140, 9
 FILLS = {"value": "#e3f1e3", "exception": "#fbe0d9", None: "#eeeeee"}
 
 
@@ -23,10 +23,12 @@ def draw(extensions: Iterable[v1.GraphExtension]) -> str:
     SubElement(svg, "rect", width="100%", height="100%", fill="white")
     edges = SubElement(svg, "g", fill="none", stroke="#777777")
     places: dict[int, _Place] = {}
-    top = MARGIN
+    top, captions_end = MARGIN, [WIDTH]
     for number, extension in enumerate(extensions, 1):
         caption = f"{number}. To {extension.speaker.name or 'a stranger'}: {extension.reply}"
-        _text(svg, MARGIN, top + 14, _shortened(caption, CAPTION_CHARACTERS), 14)
+        caption = _shortened(caption, CAPTION_CHARACTERS)
+        _text(svg, MARGIN, top + 14, caption, 14)
+        captions_end.append(MARGIN + CAPTION_PITCH * len(caption))
         top = _lay_out(extension, places, top + 28) + MARGIN
         own = {node.id for node in extension.nodes}
         for node in extension.nodes:
@@ -36,7 +38,7 @@ def draw(extensions: Iterable[v1.GraphExtension]) -> str:
                     _edge(edges, places[node.id], places[target], dashed=target not in own)
                 if target in own:
                     _text(svg, places[target].x - 72, places[target].y + 12, role[:11], 10)
-    right = max([4 * COLUMN, *(place.x + WIDTH for place in places.values())]) + MARGIN
+    right = max([*captions_end, *(place.x + WIDTH for place in places.values())]) + MARGIN
     svg.attrib |= {"width": str(right), "height": str(top), "viewBox": f"0 0 {right} {top}"}
     return tostring(svg, "unicode")
 

@@ -3,7 +3,9 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from itertools import islice
+from zoneinfo import ZoneInfo
 
 from tertulia.domains.agenda.calendars import Agenda
 from tertulia.domains.agenda.dav import Collection
@@ -13,12 +15,15 @@ from tertulia.domains.agenda.importing import import_contents
 from tertulia.domains.agenda.sync import CalDav
 from tertulia.domains.contacts.book import AddressBook
 from tertulia.domains.contacts.files import reading, receive
+from tertulia.mesh.events import instant
 from tertulia.mesh.registry import Registry
 from tertulia.store.database import Database
 from tertulia.store.people import People
 from tertulia_client import v1
+from tertulia_client.rpc import invalid
 
 PART_CHARACTERS = 256 * 1024
+MAX_OCCURRENCES, MAX_PERIOD = 1000, timedelta(days=366)
 
 
 class Calendars:
@@ -54,6 +59,35 @@ class Calendars:
         text = await asyncio.to_thread(write)
         for start in range(0, len(text), PART_CHARACTERS):
             yield v1.ExportCalendarResponse(text=text[start : start + PART_CHARACTERS])
+
+    async def list_occurrences(
+        self, request: v1.ListOccurrencesRequest
+    ) -> v1.ListOccurrencesResponse:
+        try:
+            zone = ZoneInfo(request.zone or "UTC")
+            start, end = instant(request.start), instant(request.end)
+        except (KeyError, ValueError, OSError):
+            raise invalid("a period needs two times, and a zone such as Europe/Amsterdam") from None
+        if not timedelta() < end - start <= MAX_PERIOD:
+            raise invalid("a period ends after its start, and within 366 days")
+
+        def read() -> v1.ListOccurrencesResponse:
+            owner = self._people.require(request.person).id
+            events = self._agenda.timeline(owner, zone).occurrences(start, end)
+            found = [
+                v1.Occurrence(
+                    subject=event.subject,
+                    start=event.start,
+                    end=event.end,
+                    all_day=event.all_day,
+                    location=event.location,
+                    attendees=[p.name or p.email for p in event.people if p.person_id != owner],
+                )
+                for event in islice(events, MAX_OCCURRENCES)
+            ]
+            return v1.ListOccurrencesResponse(occurrences=found, more=any(events))
+
+        return await asyncio.to_thread(read)
 
     async def link_calendar(self, request: v1.LinkCalendarRequest) -> v1.LinkCalendarResponse:
         def link() -> str:
