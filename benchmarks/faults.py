@@ -34,6 +34,7 @@ WEIGHTS = {
     "kill gateway": 2,
     "kill store": 2,
     "kill parser": 1,
+    "kill component": 1,
     "kill nats": 1.5,
     "stall link": 4,
     "cut link": 5,
@@ -150,6 +151,7 @@ async def run(folder: Path, faults: list[str], dice: random.Random) -> tuple[Led
                 await asyncio.wait_for(ledger.progress.wait(), 120)  # the site must recover
                 await asyncio.sleep(dice.random() / 5)
             ledger.over = True
+        await site.recovered()
         return ledger, await audit(site, ledger)
 
 

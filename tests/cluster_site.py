@@ -4,16 +4,22 @@ import asyncio
 import json
 import os
 import resource
-from contextlib import AsyncExitStack, asynccontextmanager
+import sys
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 
 import psutil
 
+from tertulia_client import v1
+from tertulia_client.conversation import Conversation
 from tertulia_client.pairing import Pairing
+from tertulia_client.rpc import Fault, Remote
 from tests.cable import Cable
 from tests.harness import TERTULIA
 from tests.servers import Nats, dead_end
 
+TIMER = Path(__file__).parents[1] / "examples/timer.py"
 SERVERS = {
     "store": "store",
     "parser 1": "parser",
@@ -24,7 +30,7 @@ SERVERS = {
 
 
 class ClusterSite:
-    killable = (*SERVERS, "nats")
+    killable = (*SERVERS, "nats", "component")
 
     def __init__(self, data):
         self.data = data
@@ -41,6 +47,8 @@ class ClusterSite:
             self._starting = {name: asyncio.create_task(self._serve(name)) for name in SERVERS}
             await asyncio.gather(*self._starting.values())
             self.store = Pairing(self.cables["store"].address, (self.data / "token").read_text())
+            (self.data / "timer.json").write_text(self.gateways().to_json())
+            self._starting["component"] = asyncio.create_task(self._attach())
             self._stack = stack.pop_all()
         return self
 
@@ -51,16 +59,24 @@ class ClusterSite:
         addresses = [self.cables[f"gateway {(first + n) % 2 + 1}"].address for n in range(2)]
         return replace(self.store, address=",".join(addresses))
 
+    async def recovered(self):
+        async with asyncio.timeout(120):
+            await asyncio.gather(*self._starting.values())
+            await self._timer_works()
+
     async def kill(self, name):
         """SIGKILL. It is started again in the background, so faults may overlap."""
         if name == "nats":
             self._nats.kill()
             return self._nats.start()
         await self._starting[name]
-        self.cables[name].target = self._nowhere
+        if name in self.cables:
+            self.cables[name].target = self._nowhere
         self.processes[name].kill()
         await self.processes[name].wait()
-        self._starting[name] = asyncio.create_task(self._serve(name))
+        self._starting[name] = asyncio.create_task(
+            self._serve(name) if name in SERVERS else self._attach()
+        )
         return None
 
     @asynccontextmanager
@@ -74,6 +90,25 @@ class ClusterSite:
             yield
         finally:
             store.rlimit(resource.RLIMIT_FSIZE, limits)
+
+    async def _timer_works(self):
+        """Returns once the component's function can be called."""
+        async with Remote(self.gateways()) as remote:
+            while True:
+                with suppress(Fault):
+                    options = {"output": v1.OUTPUT_TEXT, "consent_given": True}
+                    async with Conversation(remote, "Eve", **options) as conversation:
+                        answer = await conversation.ask(
+                            program="(Yield (StartTimer (toMinutes 5)))"
+                        )
+                    if "timer is running" in answer.reply.text:
+                        return
+                await asyncio.sleep(0.5)
+
+    async def _attach(self):
+        command = sys.executable, TIMER, self.data / "timer.json"
+        self.processes["component"] = await asyncio.create_subprocess_exec(*command)
+        await self._timer_works()
 
     async def _serve(self, name):
         at = {name: cable.address for name, cable in self.cables.items()}
