@@ -29,7 +29,7 @@ async def add(
     listen = (
         running.address if running else site.settings().section("server", ServerSettings).listen
     )
-    tls = bool(running and running.tls) or not is_loopback(address or listen)
+    tls = bool(running and running.tls) or not all(map(is_loopback, (address or listen).split(",")))
     host, _, port = listen.rpartition(":")
     if tls and host in ("0.0.0.0", "[::]", "localhost") and not site.connect:
         host = socket.gethostname()

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import json
+import signal
 import sys
 import time
 from collections.abc import AsyncIterator
@@ -28,6 +29,7 @@ from tertulia_gateway.load.plan import Turn, plan, read_clip, read_lines
 from tertulia_gateway.load.traces import Collector
 from tertulia_gateway.media_files import read_image
 
+MAX_TURNS = 1_000_000
 LOG_EVERY_SECONDS = 10  # when there is no terminal to draw a bar on
 
 app = new_app()
@@ -50,6 +52,8 @@ async def load(
 
     The site remembers what its speakers, "Load test 1" and so on, say: give it a scratch --data.
     """
+    if not conversations * seconds / every <= MAX_TURNS:
+        raise invalid(f"a load test has at most {MAX_TURNS:,} turns")
     remarks = read_lines(text) if text else []
     if clips:
         model = Registry(site.settings()).get(VoiceModel)
@@ -97,6 +101,7 @@ async def _own_server(site: Site) -> AsyncIterator[Pairing]:
     options = ["--json", "--listen", "127.0.0.1:0", "--data", str(site.data)]
     options += ["--config", str(site.config)] if site.config else []
     command = sys.executable, "-m", "tertulia_gateway", "serve", *options
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the server is stopped too
     server = await asyncio.create_subprocess_exec(*command, stdout=asyncio.subprocess.PIPE)
     try:
         assert server.stdout is not None
