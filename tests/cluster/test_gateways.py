@@ -98,6 +98,21 @@ async def test_a_draining_gateway_finishes_the_turn_and_then_sends_the_device_on
     assert await programs(store, conversation) == [*map(tell, ["tea", "jazz", "rain"])]
 
 
+async def test_a_call_that_fails_stops_waiting_for_its_requests(start_mesh):
+    mesh, stopped = await start_mesh(parts={"gateway"}), asyncio.Event()
+
+    async def requests():
+        try:
+            yield v1.ConverseRequest(text="not an Open")
+            await asyncio.Event().wait()
+        finally:
+            stopped.set()
+
+    with pytest.raises(Fault, match="must be an Open"):
+        await anext(mesh.service(v1.GatewayService).converse(requests()))
+    await asyncio.wait_for(stopped.wait(), 30)
+
+
 async def test_a_full_gateway_refuses_newcomers_and_serves_those_it_has(start_mesh):
     mesh = await start_mesh(limits={"spoken_conversations": 1})
     async with mesh.conversation(microphone=MICROPHONE) as held:

@@ -1,7 +1,8 @@
 """Calls a service by address, with the same methods that it has in process."""
 
+import asyncio
 import re
-from collections.abc import AsyncGenerator, AsyncIterator, Callable
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, aclosing
 from typing import Any, TypeVar, cast
 
@@ -115,6 +116,9 @@ class Remote:
 
         async def streaming(request: Any) -> AsyncIterator[Any]:
             used, reached = self._current, False
+            senders: list[Any] = []
+            if isinstance(request, AsyncIterable):
+                request = _noting_its_reader(request, senders)
             call = starts[used](request, metadata=self._metadata())
             try:
                 while (response := await call.read()) is not grpc.aio.EOF:
@@ -124,6 +128,8 @@ class Remote:
                 raise self._fault(error, used, move_on=not reached) from None
             finally:
                 call.cancel()  # grpcio never cancels a call that is merely dropped
+                for sender in senders:
+                    sender.cancel()  # nor, once a call has failed, the task that sends for it
 
         return streaming if method.server_streaming else unary
 
@@ -142,6 +148,12 @@ class Remote:
         if code is StatusCode.UNAVAILABLE:
             reason = f"{self.addresses[used]} is unavailable: {reason}"
         return Fault(code, reason)
+
+
+async def _noting_its_reader(requests: AsyncIterable[S], tasks: list[Any]) -> AsyncIterator[S]:
+    tasks.append(asyncio.current_task())
+    async for request in requests:
+        yield request
 
 
 def _channel(pairing: Pairing, address: str, balanced: bool) -> grpc.aio.Channel:
