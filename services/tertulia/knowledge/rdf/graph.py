@@ -61,7 +61,7 @@ class Graph:
 
     def advance(self) -> bool:
         """Adds some of what is missing. False once nothing is."""
-        with self._lock:
+        with self._writing():
             self.drop_if_outdated()
             events = list(islice(self._journal.read(self._position), BATCH))
             quads = [] if self._position else list(fixed_quads(self._ontology))
@@ -104,15 +104,27 @@ class Graph:
 
     def locate(self, scratch: Path) -> dict[str, Any]:
         """Where another process can query all that has been committed."""
-        with self._lock:
+        with self._writing():
             self._catch_up()
             scratch.mkdir(exist_ok=True)
             return self._store.locate(scratch)
 
     def export(self, file: BinaryIO, format: RdfFormat) -> None:
-        with self._lock:
+        with self._writing():
             self._catch_up()
             serialize(self._store.quads(), file, format, prefixes=PREFIXES)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """After one failed write, as on a full disk, Oxigraph refuses all until it is reopened."""
+        with self._lock:
+            try:
+                yield
+            except OSError:
+                if isinstance(self._store, Embedded):
+                    self._store.close()
+                    self._position, self._trust_position = self._bookmark.get("position", 0), -1
+                raise
 
     def _catch_up(self) -> None:
         while self.advance():
