@@ -3,14 +3,21 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 from tertulia.mesh.config import Config
 from tertulia.mesh.registry import Registry
 from tests.harness import Mesh
 from tests.mock_providers import PATHS, MockProviders
 
-settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    deadline=None,
+    max_examples=50,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
 settings.load_profile("quick")
 
 # No test reaches a real provider: they are off, unless it asks for `providers`.
