@@ -126,3 +126,12 @@ def test_the_unrecognized_hear_nothing_about_anyone(talk, speaker):
         reply = talk.run(program, speaker, assurance=v1.ASSURANCE_CLAIMED)
         assert reply.outcome == v1.OUTCOME_REFUSED, reply.text
         assert not any(word in reply.text for word in ("Megan", "David", "555"))
+
+
+def test_memory_answers_from_the_contacts(talk):
+    talk.run(f"(Yield (FindManager {who('Ruiz')}))", text="Who is Ruiz's manager?")
+    email = '(Yield (Ask (Claim (Related (Pronoun "she") "email address") "be" (Wh "what"))))'
+    assert talk.run(email).text == "Megan Bowen's email address is megan@example.org."
+    describe = '(Yield (Describe (Named "Megan Bowen")))'
+    assert talk.run(describe).text == "Megan Bowen reports to David Lax and manages Megan Ruiz."
+    assert talk.run(describe, "").outcome == v1.OUTCOME_REFUSED

@@ -175,3 +175,14 @@ def test_a_question_that_no_claim_answers_may_be_answered_by_a_turn(site):
     question = "Where do I park the van?"
     assert "behind the bakery" in site.ann.asks("I", "park-at", "?where", text=question)
     assert "bakery" not in site.bob.asks("I", "park-at", "?where", text=question)
+
+
+def test_a_description_starts_with_work_and_home(site):
+    site.ann.tells("I", "live-in", "Delft")
+    for verb in ("like", "eat", "grow", "sell", "paint"):
+        site.ann.tells("I", verb, "pears")
+    assert site.bob.asks_about("Ann").startswith("Ann lives in Delft")
+
+
+def test_a_code_keeps_its_letter_case(site):
+    assert "tulip42" in site.ann.tells("the password", "be", '(Named "tulip42")').text

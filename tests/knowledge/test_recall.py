@@ -76,3 +76,17 @@ def test_an_empty_site_recalls_nothing(site):
 )
 def test_periods(text, days):
     assert " ".join(f"{day:%Y-%m-%d}" for day in period_in(text, NOW) or ()) == days
+
+
+def test_no_quote_is_beside_the_point(site):
+    site.bob.chats("The second one")
+    site.bob.chats("I am 34 years old.")
+    site.bob.chats("Oscar's birthday is on May 3rd.")
+    assert "second" not in site.ann.recalls("What did Bob say about his exam?")
+    assert "34" not in site.ann.asks("you", "age", "?what", text="How old are you?")
+    assert "May" not in site.ann.asks("Oscar", "be-in", "?where", text="Where is Oscar?")
+
+
+def test_what_did_you_say_is_the_last_reply(site):
+    reply = site.ann.tells("I", "like", "tea", text="I like tea.").text
+    assert site.ann.recalls("Sorry, what did you say?") == reply

@@ -296,7 +296,8 @@ def resolver(kind: object, source: Source = Source.CONTACTS) -> Callable[[F], F]
 def phrase_resolver(kind: str, source: Source = Source.KNOWLEDGE) -> Callable[[F], F]:
     """`rule(context, words) -> Sequence[str]` gives the names that "my sister" may stand for.
 
-    `kind` is "person" or "place". Domains ask through `context.names_for`.
+    `kind` is "person" or "place". Domains ask through `context.names_for`. The kind "detail" gives
+    the value of "Ann's phone number", and "profile" what can be said of a name after it.
     """
     return _rule("phrase_resolver", [kind], source)
 

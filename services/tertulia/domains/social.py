@@ -1,6 +1,7 @@
 """Turns that compute nothing: fences, pleasantries and the cues of a conversation."""
 
-from tertulia.dataflow import Context, Puzzled, Refusal, at_start, function
+from tertulia.dataflow import Choice, Context, Puzzled, Refusal, at_start, function
+from tertulia.dataflow.functions.answers import repeat, which
 from tertulia.mesh.config import Section
 from tertulia.mesh.registry import Registry
 from tertulia.store.people import name_key
@@ -41,7 +42,8 @@ PLEASANTRIES = {
     "Goodbye": ["Goodbye."],
     "Stop": ["Okay."],
 }
-GLAD = "PleasantryAnythingElseCombined", "GenericPleasantry", "Goodbye"
+COURTESIES = "PleasantryAnythingElseCombined", "GenericPleasantry"
+GLAD = *COURTESIES, "Goodbye"
 # A listener's replies. None is an "okay", which would promise to do what may have been asked.
 SYMPATHY = {
     v1.EMOTION_JOY: ["That's good to hear.", "I'm glad."],
@@ -87,6 +89,8 @@ def fence(context: Context) -> None:
 
 @function(*PLEASANTRIES)
 def pleasantry(context: Context) -> None:
+    if context.node.function in COURTESIES:
+        _insist_on_choice(context)
     context.tell(PLEASANTRIES[context.node.function])
     if context.node.function in GLAD:
         context.reply.emotion = v1.EMOTION_JOY
@@ -98,6 +102,13 @@ def SmallTalk(context: Context) -> None:
     context.tell([each for each in SYMPATHY.get(context.turn.emotion, LISTENING) if each != said])
 
 
+def _insist_on_choice(context: Context) -> None:
+    """A courtesy does not say which Megan, and must not drop the request unnoticed."""
+    request = context.question().request
+    if request and isinstance(choice := request.problem, Choice) and not choice.confirms:
+        raise Puzzled(which(context, choice.options))
+
+
 @function(*PAUSES)
 def pause(context: Context) -> None:
     context.keep_question()
@@ -106,13 +117,7 @@ def pause(context: Context) -> None:
 
 @function
 def RepeatAgent(context: Context) -> None:
-    last = context.history.last
-    if not last or not last.reply:
-        raise Puzzled("I have nothing to repeat. What can I do for you?")
-    context.keep_question()
-    context.draws_on(last)
-    context.cite(last.reply)
-    context.tell(last.reply)
+    repeat(context)
 
 
 @function

@@ -8,6 +8,7 @@ GOODBYE = "(Goodbye)"
 STOP = "(Stop)"
 FORGET_ME = "(ForgetMe)"
 KEEP_PRIVATE = "(KeepPrivate)"
+REPEAT = "(RepeatAgent)"
 STATEMENT = "(Yield (Tell "
 EMPTY = ("(SmallTalk)", "(NotUnderstood)")
 NO = "(DoNotConfirm)"

@@ -48,6 +48,8 @@ class Forgetting(Leader[str]):
                     return say(WORKING, unfinished=True, farewell=True), ""
                 case False:
                     return say(KEPT), ""
+            if turn.program == cues.REPEAT:
+                return say(CONFIRM, v1.OUTCOME_QUESTION), self.state
         if turn.program != cues.FORGET_ME:
             return None
         if not sure:

@@ -109,8 +109,8 @@ def _unaccented(text: str) -> str:
 
 
 def capitalised(name: str) -> str:
-    """A recogniser may give no capitals. A name that has any is left as it is."""
-    if not name.islower():
+    """A recogniser may give no capitals. A name that has any, or a digit, is left as it is."""
+    if not name.islower() or any(map(str.isdigit, name)):
         return name
     article, rest = ("the ", name[4:]) if name.startswith("the ") else ("", name)
     return article + string.capwords(rest)

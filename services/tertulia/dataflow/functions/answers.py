@@ -101,8 +101,19 @@ def answer(context: Context, value: object, words: str) -> object:
     request, options = _open_options(context)
     named = [option for option in options if resembles(context.say(option), words)]
     if not named:
-        raise Puzzled(_which(context, options))
+        raise Puzzled(which(context, options))
     return context.run(_pick(context, request, named))
+
+
+def repeat(context: Context) -> None:
+    """Says the last reply again. If that was a question, it stays open."""
+    last = context.history.last
+    if not last or not last.reply:
+        raise Puzzled("I have nothing to repeat. What can I do for you?")
+    context.keep_question()
+    context.draws_on(last)
+    context.cite(last.reply)
+    context.tell(last.reply)
 
 
 def _unanswered(context: Context) -> Pending:
@@ -163,7 +174,7 @@ def _confirms(request: Node) -> bool:
 def _pick(context: Context, request: Node, options: Sequence[Any]) -> Node:
     """The request again, with the one option as the answer to its question."""
     if len(options) > 1:
-        raise Puzzled(_which(context, options))
+        raise Puzzled(which(context, options))
     option, origin = options[0], request.origin
     if _confirms(request):
         _check_action(context.node.function, request.resolved.function)
@@ -179,7 +190,7 @@ def _pick(context: Context, request: Node, options: Sequence[Any]) -> Node:
     return rebuild(request, {origin: picked})
 
 
-def _which(context: Context, options: Sequence[Any]) -> str:
+def which(context: Context, options: Sequence[Any]) -> str:
     if len(options) > MOST_REPEATED:
         return "Which one would you like?"
     context.cite(options)

@@ -154,6 +154,17 @@ class Availability:
     free: tuple[Interval, ...]
     # Whether nobody has anything at all in the time that was asked about.
     clear: bool
+    # Of the meeting that there has to be room for.
+    length: timedelta
+
+
+@dataclass(frozen=True, slots=True)
+class FreeTime:
+    """One that the agent has named, and that can be booked as "the first one"."""
+
+    start: datetime
+    length: timedelta
+    others: tuple[Recipient, ...]
 
 
 name_type(Availability, "EventCandidatesWithAndWithoutConflicts")

@@ -39,6 +39,10 @@ DETAILS = {
     "Person.emailAddress": "email address",
     "Person.officeLocation": "office",
 }
+DETAIL_OF = re.compile(
+    r"(?i)(.+)'s (?:(?P<phone>(?:(?:tele)?phone|mobile)(?: number)?|number)"
+    r"|(?P<email>e-?mail(?: address)?)|(?P<office>office))"
+)
 
 
 @at_start
@@ -143,6 +147,44 @@ def from_org_chart(context: Context, said: str) -> Sequence[str]:
         keys = [key for name in names for key in book.names.best(name)[1]]
     managers = (book.contacts[key].manager_id for key in keys if key in book.contacts)
     return [book.contacts[key].name for key in dict.fromkeys(managers) if key]
+
+
+@phrase_resolver("detail", Source.CONTACTS)
+def from_card(context: Context, said: str) -> Sequence[str]:
+    if not (match := DETAIL_OF.fullmatch(said)) or not (card := _card_of(context, match[1])):
+        return []
+    values = {"phone": [card.phone], "email": card.emails, "office": [card.office]}
+    return list(filter(None, values[str(match.lastgroup)]))
+
+
+@phrase_resolver("profile", Source.CONTACTS)
+def profile(context: Context, name: str) -> Sequence[str]:
+    if not (card := _card_of(context, name)):
+        return []
+    book = directory(context)
+    known = [f"has the email address {email}" for email in card.emails[:1]]
+    known = known or [f"has the phone number {card.phone}"] * bool(card.phone)
+    if reports := book.reports.get(card.id, ()):
+        context.concerns(each.id for each in reports)
+        others = ["others"] * (len(reports) > SPOKEN_NAMES)
+        team = _names(context, [_person(each) for each in reports[:SPOKEN_NAMES]])
+        known.insert(0, f"manages {listed(team + others)}")
+    if manager := book.contacts.get(card.manager_id):
+        context.concerns([manager.id])
+        known.insert(0, f"reports to {_names(context, [_person(manager)])[0]}")
+    return known[:2]
+
+
+def _card_of(context: Context, name: str) -> Contact | None:
+    """Of the only one who has this whole name."""
+    if not context.person_id:
+        return None
+    book = directory(context)
+    cards = [book.contacts[key] for key in book.names.spelled(name)]
+    if len(cards) != 1 or words(cards[0].name) != words(name):
+        return None
+    context.concerns([cards[0].id])
+    return cards[0]
 
 
 @function
@@ -254,6 +296,7 @@ def tell_manager(context: Context, node: Node) -> list[str]:
     if node.value.person_id == context.person_id:
         return [f"You are {whose} manager."]
     name = node.value.name
+    context.cite(Someone(name, node.value.person_id))
     return [f"{_opening(whose)} manager is {name}.", f"{name} is {whose} manager."]
 
 

@@ -19,6 +19,8 @@ from tertulia.knowledge.talk.ties import ties
 from tertulia.knowledge.talk.triples import Triple, triple_of
 
 UNTOLD = (SAME_AS, "see", "hear")  # relations that a description leaves out
+DEFINING = ("be", "work-as", "work-at", "live-in")  # and those that it starts with
+MAX_DEFINING = 3
 
 
 @dataclass(frozen=True)
@@ -82,19 +84,35 @@ def _answer(scene: Scene, resolver: Resolver, statement: Statement, triple: Trip
         return _describe(scene, subject)
     if triple.noun and isinstance(value, Node) and isinstance(subject, Wh):
         return _ask_the_contacts(scene, value, triple.noun)
-    return not search.is_settled and recall_instead(scene)
+    if triple.noun and isinstance(subject, Node) and _look_up(scene, subject, triple.noun):
+        return True
+    # What people have said of themselves is no answer about the agent.
+    return subject != AGENT and not search.is_settled and recall_instead(scene)
 
 
 def _describe(scene: Scene, node: Node) -> bool:
     view, iris = scene.view, scene.view.same(node.iri)
     is_speaker = node.iri == scene.speaker.iri
     facts = [] if is_speaker else [fact for *_, fact in islice(ties(view, node), 2)]
-    for pattern in (Pattern(iris), Pattern(None, None, iris)):
-        more = (f for f in view.current(pattern) if f.relation not in UNTOLD and f not in facts)
-        facts += list(islice(more, MAX_FACTS - len(facts)))
+    for pattern in (Pattern(iris, DEFINING), Pattern(iris), Pattern(None, None, iris)):
+        found = view.affirmed(pattern) if pattern.relation else view.current(pattern)
+        more = (f for f in found if f.relation not in UNTOLD and f not in facts)
+        most = MAX_DEFINING if pattern.relation else MAX_FACTS
+        facts += list(islice(more, min(most, MAX_FACTS - len(facts))))
     if facts:
         say(scene, facts)
+    elif node.person_id and not is_speaker:
+        if profile := scene.context.names_for("profile", node.name):
+            scene.context.tell(sentence(f"{node.name} {listed(profile)}"))
+        return bool(profile)
     return bool(facts)
+
+
+def _look_up(scene: Scene, owner: Node, noun: str) -> bool:
+    if values := owner.person_id and scene.context.names_for("detail", f"{owner.name}'s {noun}"):
+        whose = Phrasing(scene).possessive(owner.iri)
+        scene.context.tell(sentence(f"{whose} {noun} is {values[0]}"))
+    return bool(values)
 
 
 def _ask_the_contacts(scene: Scene, owner: Node, role: str) -> bool:

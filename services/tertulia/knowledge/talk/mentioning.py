@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import islice
 
-from tertulia.dataflow import Context
+from tertulia.dataflow import Context, Someone
 from tertulia.knowledge.facts import AGENT, Node, nodes_in
 from tertulia.knowledge.recall.terms import STOP_WORDS
 from tertulia.knowledge.talk.names import bearers, thing
@@ -36,9 +36,18 @@ def note_mentions(context: Context) -> None:
             said = v1.Assertion(denotations=[node.denotation()], segment=v1.Ruler(index=span))
             said.confidential = context.exchange.confidential
             scene.record(said)
-        attended = attended or [Attention(node) for node, _ in found if node.may_be_person]
+        spoken_of = [*_in_reply(scene), *(node for node, _ in found)]
+        attended = attended or [Attention(node) for node in spoken_of if node.may_be_person]
         context.write(scene.memory.index.add_missing)  # which saves a second sync to disk
     scene.shift_focus(attended)
+
+
+def _in_reply(scene: Scene) -> Iterator[Node]:
+    """After "Her manager is Oscar", "he" is Oscar, whichever domain said so."""
+    for offer in scene.context.exchange.offers:
+        if isinstance(offer.value, Someone):
+            people = bearers(scene, offer.value.name, by_sound=False)
+            yield from people * (len(people) == 1)
 
 
 def _asked_about(scene: Scene, attended: list[Attention], claimed: list[Node]) -> Found:

@@ -90,6 +90,9 @@ class Phrasing:
             return self._tie(first, subjects, objects, role)
         if noun := ontology.possession(relation):
             return self._tie(first, objects, subjects, noun)
+        named = self._view.node(first.subject) if relation == "name" and first.positive else None
+        if named and named.name == values and (who := self.description(named)):
+            return f"{who} {self._verb(first, 'be', 'singular')} called {values}"
         if relation == "age":
             relation, values = "be", f"{values} years old"
         elif noun := ontology.attribute(relation):

@@ -5,6 +5,7 @@ from contextlib import suppress
 from datetime import datetime
 from itertools import islice
 
+from tertulia.dataflow.functions.answers import repeat
 from tertulia.knowledge.facts import Pattern
 from tertulia.knowledge.recall.index import Recalled
 from tertulia.knowledge.recall.terms import keywords
@@ -13,7 +14,7 @@ from tertulia.knowledge.talk.names import bearers
 from tertulia.knowledge.talk.phrasing import Phrasing
 from tertulia.knowledge.talk.scene import Scene
 from tertulia.knowledge.talk.ties import members
-from tertulia.knowledge.words import sound
+from tertulia.knowledge.words import is_time, sound, words
 from tertulia.mesh.events import instant
 from tertulia_client.rpc import Fault
 
@@ -21,18 +22,25 @@ CANDIDATES = 10
 # Cosines. Among the turns of one speaker, a weaker likeness is less often chance.
 NEAR, NEAR_FOR_SPEAKER = 0.3, 0.2
 MAX_QUOTED_WORDS = 40
+# A shorter turn, such as "The second one", is quoted only for a word that it has.
+MIN_TELLING_WORDS = 4
 FIRST_PERSON = re.compile(r"(?i)\b(i|me|my)\b")
 SAYER = re.compile(r"(?i)\b(\w+) (?:just |ever )?(?:say|said|tell|told|mention|talk)")
 ABOUT_THAT = re.compile(r"(?i)\b(that|this|so)\W*$")
-WHERE_IT_IS = re.compile(r"(?i)\b(in|on|under|behind|near|to|at (the|my|a)) ")
-TIMES = frozenset(keywords("yesterday today last week month morning earlier"))
+WHERE_IT_IS = re.compile(r"(?i)\b(?:in|on|under|behind|near|to|at (?:the|my|a)) (\w+)")
+EXCUSES = frozenset(keywords("sorry pardon excuse please wait now"))
+TIMES = frozenset(keywords("yesterday today last week month morning earlier time"))
 
 
 def recall(scene: Scene, question: str) -> bool:
     """Answers "What did Mira say about her trip?" with the best turn, if it is near enough."""
     wanted = set(keywords(question)) - TIMES
+    sayer = "".join(SAYER.findall(question)[:1]).lower()
     if not wanted and ABOUT_THAT.search(question):
         return _say_the_source(scene)
+    if sayer == "you" and set(keywords(question)) <= EXCUSES:
+        repeat(scene.context)
+        return True
     if not scene.view.listener.hears_shared:
         for event in reversed(scene.thread.unstored):
             if wanted & set(keywords(event.assertion.utterance)):
@@ -42,7 +50,6 @@ def recall(scene: Scene, question: str) -> bool:
     hidden = scene.memory.index.confidential_turns(scene.view.listener)
     query = _with_names(scene, question)
     hits = scene.memory.recall.search(query, scene.context.now, CANDIDATES, hidden)
-    sayer = "".join(SAYER.findall(question)[:1]).lower()
     is_by_name = any(node.is_named for node in bearers(scene, sayer, by_sound=True))
     if sayer in ("i", "we"):
         hits = [hit for hit in hits if hit.speaker_id == scene.context.person_id]
@@ -51,7 +58,10 @@ def recall(scene: Scene, question: str) -> bool:
     for hit in hits:
         topic = wanted - set(keywords(f"{sayer} {hit.turn.speaker}"))
         is_near = hit.similarity >= (NEAR_FOR_SPEAKER if is_by_name else NEAR)
-        if is_near or not topic or topic & set(keywords(hit.turn.text)):
+        is_telling = len(words(hit.turn.text)) >= MIN_TELLING_WORDS
+        if hit.turn.text.endswith("?") and "ask" not in wanted:
+            continue
+        if (is_telling and (is_near or not topic)) or topic & set(keywords(hit.turn.text)):
             _quote_stored(scene, hit, topic)
             return True
     return False
@@ -71,7 +81,8 @@ def recall_instead(scene: Scene) -> bool:
         is_theirs = hit.speaker_id == scene.context.person_id or not FIRST_PERSON.search(question)
         is_whole = wanted <= set(keywords(f"{hit.turn.speaker} {hit.turn.text}"))
         # Not every turn about my glasses says where they are.
-        is_whole &= "where" not in question.lower() or bool(WHERE_IT_IS.search(hit.turn.text))
+        places = WHERE_IT_IS.findall(hit.turn.text)
+        is_whole &= "where" not in question.lower() or not all(map(is_time, places))
         if is_theirs and is_whole and not hit.turn.text.endswith("?"):
             _quote_stored(scene, hit, wanted)
             return True

@@ -3,7 +3,7 @@
 from itertools import islice
 
 from tertulia.dataflow import NoMatch, Problem, Refusal
-from tertulia.knowledge.facts import Fact, Node
+from tertulia.knowledge.facts import AGENT, Fact, Node
 from tertulia.knowledge.talk.english import sentence, verb_phrase
 from tertulia.knowledge.talk.meaning import Wh
 from tertulia.knowledge.talk.phrasing import Phrasing, grouped
@@ -55,6 +55,8 @@ def _sides(scene: Scene, facts: list[Fact]) -> tuple[list[Fact], list[Fact]]:
 def unknown(scene: Scene, mentioned: list[Node], triple: Triple) -> Problem:
     """To someone who may hear nothing, it is the same whether or not anything is known."""
     phrasing, subject, value = Phrasing(scene), triple.subject, triple.object
+    if subject == AGENT and triple.relation not in ("know", "remember", "see", "hear"):
+        return NoMatch("I'm a computer program, so I have no answer to that.")
     if not scene.view.listener.hears_shared:
         others = [node for node in mentioned if node.is_named and node.iri != scene.speaker.iri]
         if any(node.may_be_person for node in others) or (

@@ -55,6 +55,9 @@ class Search:
             pattern = exact._replace(relation=relations)
             if facts := self._fillers(pattern) or self._similar(pattern, denials=False):
                 return "", facts
+        converse = Pattern(exact.object, self._ontology.converses(triple.relation), exact.subject)
+        if not self._is_about_the_past and (facts := _some(view.affirmed(converse))):
+            return "", facts  # "Who am I married to?", after "Ines is my wife"
         return "I only know that ", _some(fact for fact in view.past(exact) if fact.former)
 
     def closed(self) -> Answer:
@@ -67,6 +70,8 @@ class Search:
         facts = _some(view.current(exact._replace(relation=ontology.kindred(relation))))
         if facts := self._with_possessions(facts or _some(view.current(converse))):
             return _hedged(facts, self._verdict(facts[0]))
+        if spouses := _some(self._spouses()):
+            return _hedged(spouses, "Yes, ")
         if instead := _some(self._instead()):
             return _hedged(instead, "No, ")
         if past := _some(self._past(exact)):
@@ -135,6 +140,14 @@ class Search:
     def _past(self, pattern: Pattern) -> Iterator[Fact]:
         for fact in self._view.past(pattern):
             yield fact if fact.former else fact._replace(former=True, auxiliary="")
+
+    def _spouses(self) -> Iterator[Fact]:
+        """Whoever has a wife is married."""
+        state, who = self._triple.object, self._exact.subject
+        if self._triple.relation == "be" and isinstance(state, Node) and state.name == "married":
+            relations = self._ontology.narrower("be-spouse-of")
+            yield from self._view.affirmed(Pattern(who, relations))
+            yield from self._view.affirmed(Pattern(None, relations, who))
 
     def _instead(self) -> Iterator[Fact]:
         """Whether they live in Delft is answered by their living in Leiden."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from tertulia.dataflow import Context, FollowUp, Puzzled, listed
 from tertulia.knowledge.facts import Fact, Node
+from tertulia.knowledge.talk.changes import corrected, ended
 from tertulia.knowledge.talk.claims import record_claim, record_links
 from tertulia.knowledge.talk.clarifying import Request
 from tertulia.knowledge.talk.english import sentence
@@ -58,23 +59,31 @@ class Telling(Request):
         self, scene: Scene, phrasing: Phrasing, chosen: Mapping[Referent, Node]
     ) -> tuple[list[v1.Event], list[Fact], list[Thought]]:
         events, facts, thoughts, reflections = [], [], list[Thought](), []
-        for raw in self.statements:
-            for statement in normalise(raw, scene.said.text, scene.ontology):
+        for raw in corrected(scene, self.statements, chosen):
+            if raw.object is None and "-" in raw.predicate and scene.ontology.range(raw.predicate):
+                raise Puzzled("Sorry, I missed part of that. Could you say it another way?")
+            stated = normalise(raw, scene.said.text, scene.ontology)
+            for statement in (*stated, *ended(scene, stated[0])):
                 resolver = Resolver(scene, True, chosen)
                 claimed = record_claim(scene, resolver, statement)
                 reflections.append(Reflection(scene, phrasing, claimed))
-                thoughts += reflections[-1].thoughts()
+                is_said = statement in stated
+                thoughts += reflections[-1].thoughts() if is_said else ()
                 events.append(claimed.event)
-                facts.append(scene.view.add(claimed.event))
+                facts += [scene.view.add(claimed.event)] * is_said
                 record_links(scene, resolver, statement)
         return events, facts, thoughts + [gap for one in reflections for gap in one.gaps()]
 
     def _is_upset(self, scene: Scene, facts: list[Fact]) -> bool:
-        """To hate olives is no cause for sympathy."""
+        """To hate olives is no cause for sympathy, and nor is not to smoke."""
         tastes = scene.ontology.kindred("like")
         is_sad = any(one.sentiment == v1.SENTIMENT_NEGATIVE for one in self.statements)
         is_taste = any(fact.relation in tastes for fact in facts)
-        return (is_sad or scene.context.turn.emotion in UPSET) and not is_taste
+        # The emotion model takes most denials and corrections for sad.
+        sounds_sad = scene.context.turn.emotion in UPSET and all(
+            one.positive for one in self.statements
+        )
+        return (is_sad or sounds_sad) and not is_taste
 
     def _remark(
         self, scene: Scene, thoughts: list[Thought], event: v1.Event, may_ask: bool

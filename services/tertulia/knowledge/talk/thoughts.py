@@ -96,7 +96,8 @@ class Reflection:
             return f"{phrasing.told(other)} that {phrasing.reported(other)}"
 
         if other.voice == fact.voice:  # people change, so this is no reason to ask
-            yield Thought(kind, Use.CONFLICT, lambda: sentence(reminder()))
+            is_apt = fact.relation != "name"  # the old name may be gone with its correction
+            yield Thought(kind, Use.CONFLICT * is_apt, lambda: f"That's a change: {reminder()}.")
             return
         yield Thought(kind, Use.CONFLICT, lambda: f"But {reminder()}.")
         # Nobody is asked to defend what they say of themselves, or against a lesser source.

@@ -12,6 +12,7 @@ from tertulia.dataflow import (
     Question,
     Refusal,
     Wordings,
+    conversion,
     function,
     listed,
     reply,
@@ -20,7 +21,14 @@ from tertulia.domains.calendar.desk import UNRECOGNIZED, Desk
 from tertulia.domains.calendar.openings import Busy, openings, reach
 from tertulia.domains.calendar.proposals import invited
 from tertulia.domains.calendar.timing import OPTIONS, length_of, named_times
-from tertulia.domains.calendar.values import Availability, Event
+from tertulia.domains.calendar.values import (
+    Attendee,
+    Availability,
+    CreateCommitEvent,
+    Event,
+    EventId,
+    FreeTime,
+)
 from tertulia.domains.calendar.wishes import Wish
 from tertulia.domains.calendar.wording import free_people, names, opening, subject_and_verb
 from tertulia.domains.time.spans import bounds, spans
@@ -43,16 +51,15 @@ def RecipientAvailability(
         start, end = named
         exact = Interval(start, end) if wish.end or wish.value("duration") else Compare("=", start)
         clear = not busy(start, end)
-        return Availability(exact, others, with_speaker, (Interval(start, end),) * clear, clear)
-    when = wish.start.constraint
-    found = (
-        list(islice(each, OPTIONS)) for each in openings(context, when, length_of(wish, None), busy)
-    )
+        whole = (Interval(start, end),) * clear
+        return Availability(exact, others, with_speaker, whole, clear, end - start)
+    when, length = wish.start.constraint, length_of(wish, None)
+    found = (list(islice(each, OPTIONS)) for each in openings(context, when, length, busy))
     free = tuple(Interval(*span) for span in next(filter(None, found), []))
     allowed = spans(when, *reach(context, when), context.zone)
     limited = bounds(when, context.zone)[1] is not None
     clear = bool(free) and limited and not any(busy(*span) for span in allowed)
-    return Availability(when, others, with_speaker, free, clear)
+    return Availability(when, others, with_speaker, free, clear, length)
 
 
 @function
@@ -65,6 +72,14 @@ def IsFree(event_candidates: Availability) -> bool:
 def IsBusy(event_candidates: Availability) -> bool:
     """Whether there is anything at all."""
     return not event_candidates.clear
+
+
+@conversion
+def as_meeting(context: Context, free: FreeTime) -> CreateCommitEvent:
+    """It has no id until it has been proposed."""
+    guests = tuple(map(Attendee, free.others))
+    end = free.start + free.length
+    return CreateCommitEvent(Event(EventId(""), "", free.start, end, attendees=guests))
 
 
 @reply(Availability)
@@ -99,6 +114,7 @@ def _verdict(context: Context, found: Availability) -> str:
             return f"there's no time {when} when {free}."
         return f"{subject_and_verb(found.others, found.with_speaker)} busy {when}."
     context.offer([each.start for each in found.free], "start")
+    context.offer([FreeTime(each.start, found.length, found.others) for each in found.free])
     told = f"{free} {when if found.clear else _stretches(context, found.free)}."
     known = Desk(context).visible(found.others)
     if not (unknown := [each for each in found.others if each not in known]):

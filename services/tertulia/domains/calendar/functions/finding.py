@@ -224,7 +224,7 @@ def _listing(context: Context, found: QueryEventResponse, count_first: bool = Fa
     if not events:
         if wish.start and not wish.fields.keys() - {"id"}:
             nothing = "nothing else" if other else "nothing"
-            return [f"You {have} {nothing} {words}.", _none(context, found.asked)]
+            return [f"You {have} {nothing} {words}."]
         return [_none(context, found.asked)]
     context.offer(events)
     first = events[0]

@@ -226,6 +226,9 @@ def _attendance(context: Context, node: Node) -> str:
     response = node.inputs[1].value
     verb = ANSWERED.get(response, "responded to")
     did = (node.function == FILTERS[0]) != (response == Response.NONE)
+    if not people and did and all(each.response == Response.NONE for each in event.attendees):
+        asked = wording.subject_and_verb(event.people, False)
+        return f"{asked} invited, but nobody has {verb} {name} yet"
     if not people:
         return f"{'nobody' if did else 'everyone'} has {verb} {name}"
     has = ("has" if len(people) == 1 else "have") + ("" if did else "n't")

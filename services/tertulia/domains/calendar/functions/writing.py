@@ -7,13 +7,16 @@ from typing import TypeVar
 
 from tertulia.dataflow import (
     Choice,
+    Compare,
     Constraint,
     Context,
+    Field,
     Node,
     Question,
     Refusal,
     Unconfirmed,
     Wordings,
+    both,
     function,
     listed,
     phrase,
@@ -21,8 +24,10 @@ from tertulia.dataflow import (
     reply,
 )
 from tertulia.dataflow.functions.reference import requests
+from tertulia.dataflow.graph import constant
+from tertulia.dataflow.types import type_of
 from tertulia.domains.calendar import wording
-from tertulia.domains.calendar.conditions import Room
+from tertulia.domains.calendar.conditions import HasAttendee, Room
 from tertulia.domains.calendar.desk import Desk, times
 from tertulia.domains.calendar.proposals import solve
 from tertulia.domains.calendar.values import (
@@ -80,6 +85,9 @@ def DeletePreflightEventWrapper(context: Context, id: EventId) -> DeleteCommitEv
 
 @function
 def CreateCommitEventWrapper(context: Context, event: CreateCommitEvent) -> CreateEventResponse:
+    if not event.item.id:
+        booked: CreateEventResponse = context.run(_booking(context.node, event.item))
+        return booked
     return CreateEventResponse(*_commit(Desk(context), event))
 
 
@@ -150,6 +158,18 @@ def open_proposals(context: Context) -> Sequence[Proposal]:
         case Choice(options=options):
             return [each for each in options if isinstance(each, Proposal)]
     return []
+
+
+def _booking(commit: Node, free: Event) -> Node:
+    """The request that picking a free time amounts to, which can be revised like any other."""
+    wanted: Constraint[Event] = both(
+        Field("start", Compare("=", free.start)),
+        Field("duration", Compare("=", free.duration)),
+        *(Field("attendees", HasAttendee(Compare("=", each))) for each in free.people),
+    )
+    args = {"constraint": constant(wanted, type_of(Constraint[Event]))}
+    preflight = Node("CreatePreflightEventWrapper", type_of(CreateCommitEvent), args)
+    return Node(commit.function, commit.type, {"event": preflight})
 
 
 def _booked_before(desk: Desk) -> tuple[Event, Constraint[Event]] | None:

@@ -1,0 +1,71 @@
+"""Statements that undo an earlier one without being its plain denial."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from tertulia.knowledge.facts import Node, Pattern
+from tertulia.knowledge.talk.meaning import (
+    Known,
+    Phrase,
+    Pronoun,
+    Referent,
+    Related,
+    Speaker,
+    Statement,
+)
+from tertulia.knowledge.talk.names import named
+from tertulia.knowledge.talk.referents import Resolver
+from tertulia.knowledge.talk.scene import Scene
+from tertulia.knowledge.talk.ties import members
+from tertulia.knowledge.words import is_plural, key
+from tertulia_client import v1
+
+PARTING = ("sell", "give-away")
+LEAVING = ("quit", "leave", "lose", "resign-from", "retire-from")
+HAS_HAPPENED = ("", "did", "have")
+
+
+def corrected(
+    scene: Scene, statements: Sequence[Statement], chosen: Mapping[Referent, Node]
+) -> Sequence[Statement]:
+    """After "Her name is Alma, not Alba", all that was said of Alba is about Alma."""
+    match sorted(statements, key=lambda one: one.positive):
+        case [
+            Statement(Pronoun() | Related() as who, "name", Phrase(wrong), False),
+            Statement(same, "name", Phrase(right), True) as naming,
+        ] if who == same and not scene.is_secret:
+            for node in _meant(scene, Resolver(scene, False, chosen), who):
+                # Nobody may rename one of the site's people.
+                if key(node.name) == key(wrong) and not node.person_id:
+                    renamed = scene.view.introduce(named(node, right))
+                    return [replace(naming, subject=Known(renamed))]
+    return statements
+
+
+def _meant(scene: Scene, resolver: Resolver, who: Referent) -> list[Node]:
+    if isinstance(who := resolver.expand(who), Related):
+        return [node for node, _ in members(scene.view, resolver.resolve(who.owner), who.noun)]
+    return [resolver.resolve(who)]
+
+
+def ended(scene: Scene, statement: Statement) -> list[Statement]:
+    """The denials that "I sold my bike" and "I quit my job" amount to."""
+    is_sure = statement.positive and statement.certainty == v1.CERTAINTY_CERTAIN
+    if not is_sure or statement.auxiliary not in HAS_HAPPENED:
+        return []
+    denial = replace(statement, positive=False, auxiliary="", former=False)
+    match statement:
+        case Statement(Speaker(), verb, Related(Speaker(), noun)) if verb in PARTING:
+            things = [node.iri for node in scene.view.find("key", noun)]
+            had = scene.view.affirmed(Pattern([scene.speaker.iri], ["have"], things))
+            # Of "two bikes", one is left.
+            only = [Phrase(f.object_name) for f in islice(had, 1) if not is_plural(f.object_name)]
+            gone = replace(denial, predicate=scene.ontology.link(noun)[0])
+            return [gone, *(replace(denial, predicate="have", object=one) for one in only)]
+        case Statement(Speaker(), verb, Related(Speaker(), "job")) if verb in LEAVING:
+            jobs = scene.view.affirmed(Pattern([scene.speaker.iri], ["work-at"]))
+            employers = scene.view.nodes([fact.object for fact in islice(jobs, 2)])
+            if len(employers) == 1:
+                return [replace(denial, predicate="work-at", object=Known(employers[0]))]
+    return []

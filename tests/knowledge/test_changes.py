@@ -1,0 +1,51 @@
+"""Corrections, and statements that end an earlier one."""
+
+import pytest
+
+from tests.knowledge.talking import claim
+
+
+def rename(speaker, who, right, wrong):
+    both = f"(Both {claim(who, 'name', right)} {claim(who, 'name', wrong, 'Denied')})"
+    return speaker.says(f"(Yield (Tell {both}))").text
+
+
+@pytest.mark.parametrize("who", ["she", "my sister"])
+def test_a_corrected_name_keeps_what_was_known(open_site, who):
+    site = open_site()
+    site.ann.tells("my sister", "live-in", "Porto")
+    assert "your sister is called Alba" in site.ann.tells("she", "name", "Alba").text
+    assert "Alba" not in rename(site.ann, who, "Alma", "Alba")
+    assert open_site().ann.asks("my sister", "live-in", "?where").startswith("Alma lives in Porto")
+
+
+def test_a_correction_renames_none_of_the_sites_people(site):
+    site.bob.tells("I", "live-in", "Porto")
+    site.ann.tells("my brother, Bob", "like", "tea")
+    rename(site.ann, "he", "Rob", "Bob")
+    assert site.cy.asks("?who", "live-in", "Porto").startswith("Bob lives")
+
+
+@pytest.mark.parametrize(
+    ("had", "text", "is_kept"),
+    [
+        ("a bike", "I sold my bike.", False),
+        ("a bike", "I will sell my bike.", True),
+        ("two bikes", "I sold my bike.", True),
+    ],
+)
+def test_what_was_sold_is_gone(site, had, text, is_kept):
+    site.ann.tells("I", "have", had)
+    assert "don't" not in site.ann.tells("I", "sell", "my bike", text=text).text
+    assert site.ann.asks("I", "have", had).startswith("Yes" if is_kept else "No")
+
+
+def test_a_job_that_was_quit_is_history(site):
+    site.ann.tells("I", "work-at", "Acme")
+    site.ann.tells("I", "quit", "my job", text="I quit my job.")
+    assert site.ann.asks("I", "work-at", "Acme").startswith("No")
+
+
+def test_half_a_statement_is_not_stored(site):
+    assert "missed part" in site.ann.says('(Yield (Tell (Intransitive (Speaker) "live-in")))').text
+    assert "don't know anything" in site.bob.asks_about("Ann")
