@@ -106,6 +106,7 @@ async def test_forget_me_needs_a_yes_from_the_one_who_asked(mesh):
             await conversation.ask(program=program)
         assert await claims(mesh)
         await conversation.ask(program=cues.FORGET_ME)
+        assert "Shall I forget" in (await conversation.ask(program=cues.REPEAT)).reply.text
         assert "I have forgotten you" in (await conversation.ask(program=cues.YES)).reply.text
         assert conversation.over
     assert not traces(mesh)
