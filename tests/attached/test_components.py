@@ -102,6 +102,7 @@ async def test_the_parser_reaches_an_offered_function_from_new_words(mesh):
     robot = Robot(functions=[offer("Drive", action=True, examples=examples, place="String")])
     async with attached(mesh, robot), mesh.conversation() as talk:
         assert (await talk.ask("Could you drive to the garage?")).reply.text == "Off to the garage."
+        assert (await talk.ask("Go to the office.")).reply.text == "Off to the office."
         for other in ("My sister lives in Delft.", "Don't go to the kitchen."):
             assert "Drive" not in (await talk.ask(other)).turn.program
 
@@ -124,6 +125,24 @@ async def test_after_a_cut_no_event_is_lost_and_no_action_is_doubled(mesh):
         await until(lambda: robot.events and robot.events[-1].id == ids[-1])
     assert list(dict.fromkeys(event.id for event in robot.events)) == ids
     assert robot.done == ["hall"]
+
+
+async def test_it_serves_two_gateways_and_outlives_the_restart_of_one(start_mesh):
+    store = await start_mesh(parts={"store"})
+    apart = {"parts": {"gateway"}, "services": {"store": store.server.pairing.address}}
+    one, two = await start_mesh(**apart), await start_mesh(**apart)
+    async with Cable(two.server.pairing.address) as cable:
+        both = f"{one.server.pairing.address},{cable.address}"
+        async with attached(one, Robot(), address=both) as robot:
+            await until(lambda: two.registry.get(Guests).named)
+            await two.stop()
+            two = await start_mesh(**apart)
+            cable.target = two.server.pairing.address
+            await until(lambda: two.registry.get(Guests).named)
+            for place, gateway in (("hall", one), ("lab", two)):
+                async with gateway.conversation() as talk:
+                    await talk.ask(program=f'(Yield (Drive "{place}"))')
+            await until(lambda: sorted(robot.done) == ["hall", "lab"])
 
 
 async def test_a_stuck_component_is_not_asked_again_and_a_dead_one_leaves(start_mesh):

@@ -61,6 +61,20 @@ async def test_real_recognisers_vote_while_one_member_is_down(start_mesh):
     assert "weather today" in utterances[0].lower()
 
 
+async def test_two_parsers_outvote_a_third(start_mesh):
+    class Sure:
+        async def parse(self, request):
+            return v1.ParseResponse(program="(Stop)", confidence=1)
+
+    wrong, right = await start_mesh(parts={"parser"}), await start_mesh(parts={"parser"})
+    wrong.server._wiring.local[v1.ParsingService]._build = Sure
+    members = [wrong.server.pairing.address, "here", right.server.pairing.address]
+    voting = {"parser": {"members": members, "patience": 60}}
+    mesh = await start_mesh(voting=voting, calls={"deadline_seconds": 120})
+    parse = await mesh.service(v1.ParsingService).parse(v1.ParseRequest(text="I live in Delft."))
+    assert "live-in" in parse.program
+
+
 async def test_only_some_parts_can_vote(start_mesh):
     with pytest.raises(Fault, match="only recognition and parser can vote"):
         await start_mesh(voting={"store": {"members": ["here", "127.0.0.1:1"]}})

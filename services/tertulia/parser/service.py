@@ -66,7 +66,7 @@ class Parser:
         guards.correct(parse, request.text, reply)
         if matcher := self._matcher(with_offers(self._library, request.offered)):
             unwanted = parse.confidence < 0.5 or parse.program.startswith(("(Fence", "(SmallTalk"))
-            unwanted |= bool(parse.claims and POLITE.match(request.text))
+            unwanted |= bool("(Claim (Agent)" in parse.program and POLITE.match(request.text))
             least = SIMILAR if unwanted else NEARLY_EQUAL if parse.claims else VERY_SIMILAR
             if match := matcher.match(request.text, context, least):
                 program, similarity = lispress.write(match[0]), match[1]

@@ -25,6 +25,8 @@ RIVALS = Path(__file__).with_name("rivals.txt")
 NEW_EVENT = ("(Yield _)", "(CreateCommitEventWrapper _)", "(CreatePreflightEventWrapper _)", ALL)
 # So many of the nearest examples are filled in, if they are at least this near.
 CANDIDATES, FAINT = 6, 0.2
+# So many words of an example, said just so around another string, beat any rival.
+TELLING = 3
 # Embeddings hardly tell "on" from "off", so shared words count a little too.
 OVERLAP = 0.15
 REVISIONS = {"ReviseConstraint", "NewClobber"}
@@ -62,14 +64,17 @@ class Matcher:
             if p.after in ("", *topic) and (not forbids or FORBIDDING.search(p.wording.text))
         }
         ranked = sorted(nearness, key=nearness.__getitem__, reverse=True)
-        near = [pattern for pattern in ranked[:CANDIDATES] if nearness[pattern] >= floor]
+        lowest = floor if said.when else FAINT
+        near = [pattern for pattern in ranked[:CANDIDATES] if nearness[pattern] >= lowest]
         times = self._times(said.when) if near else {}
         similarities = {}
         for pattern in near:
             if filled := self._fill(pattern, said, times):
                 # A list takes olive oil as well as milk, so the strings have only half a say.
                 similarity = float(self._vectors[pattern] @ (vector + embed(filled.likeness))) / 2
-                if similarity >= least:
+                verbatim = Wording.of(filled.likeness).gist() == pattern.wording.gist()
+                verbatim &= sum(map(str.isalnum, pattern.words)) >= TELLING
+                if similarity >= least and (verbatim or nearness[pattern] >= floor):
                     similarities[pattern] = similarity
         if not similarities:
             return None
