@@ -1,0 +1,66 @@
+cmake_minimum_required(VERSION 3.20)
+project(tertulia LANGUAGES C CXX)
+
+find_package(Protobuf REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++)
+find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
+
+set(TERTULIA_SERVICES "" CACHE STRING "Further protos to make stubs of, such as vision;speaker")
+set(contract ${CMAKE_CURRENT_SOURCE_DIR}/../../proto)
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+
+add_library(tertulia_protocol STATIC)
+target_compile_features(tertulia_protocol PUBLIC cxx_std_17)
+target_include_directories(tertulia_protocol SYSTEM PUBLIC ${generated})
+target_link_libraries(tertulia_protocol PUBLIC PkgConfig::grpc protobuf::libprotobuf)
+
+# Generates the messages of one proto, and with GRPC its stubs too.
+function(tertulia_generate root name)
+  set(sources ${generated}/${name}.pb.cc)
+  if(GRPC IN_LIST ARGN)
+    list(APPEND sources ${generated}/${name}.grpc.pb.cc)
+    set(stubs --grpc_out=${generated} --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN})
+  endif()
+  add_custom_command(
+    OUTPUT ${sources}
+    COMMAND protobuf::protoc -I${root} --cpp_out=${generated} ${stubs} ${root}/${name}.proto
+    DEPENDS ${root}/${name}.proto)
+  target_sources(tertulia_protocol PRIVATE ${sources})
+endfunction()
+
+set(services gateway components ${TERTULIA_SERVICES})
+set(needed ${services})
+# Only what those import is compiled.
+set(unread ${services})
+while(unread)
+  list(POP_FRONT unread name)
+  set(file ${contract}/tertulia/v1/${name}.proto)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(STRINGS ${file} imports REGEX "^import \"tertulia/")
+  foreach(line IN LISTS imports)
+    if(line MATCHES "/([a-z_]+)\\.proto" AND NOT CMAKE_MATCH_1 IN_LIST needed)
+      list(APPEND needed ${CMAKE_MATCH_1})
+      list(APPEND unread ${CMAKE_MATCH_1})
+      tertulia_generate(${contract} tertulia/v1/${CMAKE_MATCH_1})
+    endif()
+  endforeach()
+endwhile()
+foreach(name IN LISTS services)
+  tertulia_generate(${contract} tertulia/v1/${name} GRPC)
+endforeach()
+tertulia_generate(${CMAKE_CURRENT_SOURCE_DIR}/src otlp)
+
+add_library(tertulia STATIC src/component.cc src/connection.cc src/conversation.cc src/tracing.cc)
+add_library(tertulia::tertulia ALIAS tertulia)
+target_include_directories(tertulia PUBLIC include)
+target_link_libraries(tertulia PUBLIC tertulia_protocol)
+target_compile_options(tertulia PRIVATE -Wall -Wextra)
+
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  foreach(example chat listen navigation)
+    add_executable(${example} examples/${example}.cc)
+    target_link_libraries(${example} PRIVATE tertulia::tertulia)
+  endforeach()
+endif()

@@ -1,0 +1,224 @@
+import asyncio
+import io
+import json
+import subprocess
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+import httpx
+import pytest
+from PIL import Image
+
+from tertulia_client import v1
+from tertulia_client.conversation import Conversation
+from tertulia_client.pairing import Pairing
+from tertulia_client.rpc import Remote
+from tertulia_gateway.attached.offers import Guests
+from tertulia_gateway.conformance import judge
+from tertulia_gateway.conformance.services import CHECKS
+from tests.attached.robot import until
+from tests.cable import Cable
+from tests.harness import rows, serving, tertulia
+from tests.servers import dead_end, free_port, program
+from tests.speaking import pcm, silence, spoken
+
+pytestmark = pytest.mark.timeout(900)  # the first test waits for both builds
+
+
+async def line(stream):
+    return (await asyncio.wait_for(stream.readline(), 90)).decode().strip()
+
+
+async def ask(chat, text):
+    chat.stdin.write(f"{text}\n".encode())
+    return await line(chat.stdout)
+
+
+async def guests_arrive(mesh, *names):
+    guests = mesh.registry.get(Guests).named
+    await until(lambda: all(name in guests and guests[name].mailbox.connected for name in names))
+
+
+@pytest.mark.parametrize("name", ["timer", "Glossary", "navigation"])
+def test_the_example_components_conform(examples, name):
+    command = ["conformance", "component", "--json", "--seconds", "90", "--", *examples[name]]
+    done = tertulia(*command)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert [json.loads(row)["passed"] for row in done.stdout.splitlines()] == [True] * 9
+
+
+async def test_our_own_services_conform(mesh):
+    for name, checks in CHECKS.items():
+        for check in checks(mesh.remote).in_order():
+            assert (name, (await judge(check, 240)).problem) == (name, ""), check.__doc__
+
+
+async def test_cpp_navigation_and_a_python_timer_are_reached_from_text(mesh, start):
+    navigation = await start("navigation", mesh.server.pairing)
+    await start("timer", mesh.server.pairing)
+    await guests_arrive(mesh, "navigation", "timer")
+    async with mesh.conversation() as talk:
+        for text, reply in [
+            ("Could you go to the garden?", "I only know the way"),
+            ("Would you drive to the lab?", "Going to the lab, 13 metres away."),
+            ("Which room are you in now?", "I am in the lab."),
+            ("Please set a timer for 7 minutes.", "Your 7 minute timer is running."),
+            ("How much is left?", "seconds are left"),
+        ]:
+            assert reply in (await talk.ask(text)).reply.text
+        navigation.kill()
+        assert await navigation.stdout.read() == b"goal 12 5\n"
+        assert "can't reach" in (await talk.ask(program='(Yield (GoTo "office"))')).reply.text
+        navigation = await start("navigation", mesh.server.pairing)
+        await guests_arrive(mesh, "navigation")
+        retried = await talk.ask(program="(Yield (Execute (^(Dynamic) ConfirmAndReturnAction)))")
+        assert retried.reply.text == "Going to the office, 10 metres away."
+        assert await line(navigation.stdout) == "goal -6 8"
+
+
+async def test_speech_from_cpp_moves_the_robot_once(mesh, start):
+    navigation = await start("navigation", mesh.server.pairing)
+    await guests_arrive(mesh, "navigation")
+    async with mesh.conversation() as talk:  # Ann consents
+        await talk.ask(program="(Yield (Today))")
+    listen = await start("listen", mesh.server.pairing, "Ann")
+    audio = pcm(silence(0.5), await spoken("Please go to the kitchen."), silence(2))
+    printed, _ = await listen.communicate(audio)
+    assert listen.returncode == 0
+    assert b"Going to the kitchen, 5 metres away." in printed
+    async with mesh.conversation() as talk:  # this question comes after any action
+        assert "kitchen" in (await talk.ask(program="(Yield (WhereAreYou))")).reply.text
+    navigation.kill()
+    assert await navigation.stdout.read() == b"goal 3 4\n"
+
+
+@pytest.mark.parametrize("name", ["chat", "Chat"])
+async def test_an_edge_client_outlives_a_cut_and_a_restart(start_mesh, start, name):
+    mesh = await start_mesh()
+    async with mesh.conversation() as talk:  # Ann consents, so her turns are stored
+        await talk.ask(program="(Yield (Today))")
+    async with Cable(mesh.server.pairing.address) as cable:
+        with dead_end() as nowhere:
+            pairing = replace(mesh.server.pairing, address=f"{nowhere}, {cable.address}")
+            chat = await start(name, pairing, "Ann")
+            said = ["I live in Delft.", "I like jazz.", "Where do I live?"]
+            assert await ask(chat, said[0])
+            cable.flowing.clear()
+            asking = asyncio.create_task(ask(chat, said[1]))
+            await asyncio.sleep(0.3)
+            cable.cut()
+            assert await asking
+            await mesh.stop()
+            mesh = await start_mesh()
+            cable.target = mesh.server.pairing.address
+            assert "Delft" in await ask(chat, said[2])
+            chat.stdin.close()
+            assert await chat.wait() == 0
+    scenarios = mesh.service(v1.RecordingService).list_scenarios(v1.ListScenariosRequest())
+    events = await mesh.events([each.scenario.id async for each in scenarios][-1])
+    assert [event.turn.signal.text for event in events if event.topic == "turn"] == said
+
+    refused = await start(name, replace(mesh.server.pairing, token="wrong"))
+    assert await refused.wait() == 1
+    assert b"token is missing, wrong or revoked" in await refused.stderr.read()
+
+
+async def test_a_java_vision_service_conforms_and_takes_the_place_of_ours(
+    start_mesh, start, tmp_path
+):
+    pairing, file = Pairing(f"127.0.0.1:{free_port()}", "secret"), tmp_path / "vision.json"
+    file.write_text(pairing.to_json())
+    assert await line((await start("MarkerVision", pairing)).stdout) == "ready"
+    verdicts = await asyncio.to_thread(rows, "conformance", "service", "vision", "--connect", file)
+    assert [verdict["passed"] for verdict in verdicts] == [True] * 4
+    picture, png = Image.new("RGB", (320, 240), "white"), io.BytesIO()
+    picture.paste("red", (40, 50, 90, 120))
+    picture.save(png, "PNG")
+    mesh = await start_mesh(services={"vision": str(file)})
+    async with mesh.conversation() as talk:
+        await talk.send(image=v1.Image(data=png.getvalue()))
+        async for _ in talk.settling():
+            pass
+        assert "marker" in (await talk.ask(program="(WhatDoYouSee)")).reply.text
+
+
+@contextmanager
+def jaeger():
+    """Gives its OTLP address and that of its query API. Every port is on loopback."""
+    servers = "admin.http.", "collector.otlp.grpc.", "collector.otlp.http.", "http-server."
+    servers += tuple(f"{a}.{b}-server." for a in ("collector", "query") for b in ("grpc", "http"))
+    agents = "jaeger-binary", "jaeger-compact", "zipkin-compact"
+    listeners = [f"{s}host-port" for s in (*servers, *(f"processor.{a}.server-" for a in agents))]
+    ports = set()
+    while len(ports) < len(listeners):
+        ports.add(free_port())
+    at = {flag: f"127.0.0.1:{port}" for flag, port in zip(listeners, ports, strict=True)}
+    command = [program("jaeger-all-in-one"), "--collector.otlp.enabled", "--log-level=error"]
+    with subprocess.Popen([*command, *(f"--{flag}={at[flag]}" for flag in at)]) as process:
+        try:
+            yield at["collector.otlp.grpc.host-port"], at["query.http-server.host-port"]
+        finally:
+            process.kill()
+
+
+async def read_back(query, trace_id, complete):
+    """The trace's spans by id, once they are complete."""
+    spans = {}
+    async with httpx.AsyncClient(trust_env=False) as client:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(60):
+                while not complete(spans):
+                    await asyncio.sleep(0.3)
+                    found = (await client.get(f"http://{query}/api/traces/{trace_id}")).json()
+                    for trace in found["data"] or ():
+                        for span in trace["spans"]:
+                            service = trace["processes"][span["processID"]]["serviceName"]
+                            parent = next((r["spanID"] for r in span["references"]), None)
+                            spans[span["spanID"]] = (service, span["operationName"]), parent
+    return spans
+
+
+async def test_one_trace_spans_cpp_the_gateway_python_services_and_java(start, tmp_path):
+    def traced(name):
+        export = {"OTEL_EXPORTER_OTLP_TRACES_ENDPOINT": f"http://{otlp}"}
+        return {"OTEL_SERVICE_NAME": name, "OTEL_BSP_SCHEDULE_DELAY": "200", **export}
+
+    wanted = {
+        ("cpp-chat", "client.turn"),
+        ("gateway", "turn"),
+        ("parser", "ParsingService/Parse"),
+        ("gateway", "ExecutionService/Commit"),
+        ("java-glossary", "glossary question"),
+        ("java-glossary", "glossary event"),
+        ("gateway", "annotate"),
+    }
+
+    def complete(spans):
+        rooted = all(parent is None or parent in spans for _, parent in spans.values())
+        return rooted and wanted <= {name for name, _ in spans.values()}
+
+    data = tmp_path / "site"
+    with (
+        jaeger() as (otlp, query),
+        serving(data, "--only", "parser", **traced("parser")) as parser,
+        serving(
+            data,
+            *("--only", "gateway,store"),
+            TERTULIA_SERVICES__PARSER=parser.address,
+            **traced("gateway"),
+        ) as gateway,
+    ):
+        await start("Glossary", gateway.pairing, **traced("java-glossary"))
+        options = {"output": v1.OUTPUT_TEXT, "consent_given": True}
+        async with (
+            asyncio.timeout(120),
+            Remote(gateway.pairing) as remote,
+            Conversation(remote, "Ann", **options) as talk,
+        ):
+            while (await talk.ask("Define odometry.")).reply.source != "glossary":
+                await asyncio.sleep(0.5)
+        chat = await start("chat", gateway.pairing, "Ann", **traced("cpp-chat"))
+        assert "pulses of laser light" in await ask(chat, "What is lidar?")
+        spans = await read_back(query, (await line(chat.stderr)).split()[-1], complete)
+    assert complete(spans), spans
+    assert [name for name, parent in spans.values() if not parent] == [("cpp-chat", "client.turn")]
