@@ -49,3 +49,16 @@ def test_a_job_that_was_quit_is_history(site):
 def test_half_a_statement_is_not_stored(site):
     assert "missed part" in site.ann.says('(Yield (Tell (Intransitive (Speaker) "live-in")))').text
     assert "don't know anything" in site.bob.asks_about("Ann")
+
+
+@pytest.mark.parametrize("is_wished_later", [False, True])
+def test_the_correction_of_a_secret_is_one_too(site, is_wished_later):
+    wrappers = [] if is_wished_later else ["Privately"]
+    site.ann.tells("my pin number", "be", "4411", *wrappers, text="My pin number is 4411.")
+    if is_wished_later:
+        site.ann.says("(KeepPrivate)", "Keep that between us.")
+    site.meet(2)
+    site.ann.tells("my pin number", "be", "4412", text="My pin number is 4412.")
+    assert "4412" in site.ann.asks("my pin number", "be", "?what")
+    assert "441" not in site.bob.asks("Ann's pin number", "be", "?what")
+    assert "441" not in site.bob.recalls("What did Ann say about her pin number?")

@@ -71,6 +71,14 @@ def test_a_statement_can_be_taken_back(read):
     assert read("Could you repeat that?", ABOUT_MIRA).program == "(RepeatAgent)"
 
 
+def test_an_answer_can_be_put_right(read):
+    color = '(Yield ({} (Claim (Related (Speaker) "favorite color") "be" {})))'
+    asked = color.format("Ask", '(Wh "what")'), "Your favorite color is green."
+    told = color.format("Tell", '(Thing "blue")')
+    assert read("No, it's blue.", asked).program == told
+    assert "favorite" not in read("No, it's fine.", asked).program
+
+
 def test_a_question_carries_over_to_another_person(read):
     asked = '(Yield (Ask (Claim (Named "{}") "live-in" (Wh "where"))))'
     assert read("And Tom?", (asked.format("Mira"), "In Delft.")).program == asked.format("Tom")

@@ -1,8 +1,10 @@
 """The wish to "keep that between us"."""
 
 import re
+from itertools import islice
 
 from tertulia.dataflow import Context
+from tertulia.knowledge.facts import Fact
 from tertulia.knowledge.index import CONFIDENCE
 from tertulia.knowledge.talk.scene import Conversation, Scene, Thread, whose
 from tertulia.knowledge.words import words
@@ -15,6 +17,7 @@ WISH = re.compile(
     r"|\bkeep (it|this|that) (private|(a )?secret|to yourself)|\b(it|this|that)(['’]s| is) a secret"
 )
 MAX_ASIDE_WORDS = 4
+LOOKED_AT = 24  # earlier claims that a new one may replace
 
 
 def keep_private(context: Context) -> None:
@@ -34,6 +37,13 @@ def keep_private(context: Context) -> None:
     scene.update(confides_next=bool(points_ahead) or not (points_back or turn_id in told))
     scene.close()
     context.tell(PROMISE)
+
+
+def amends_a_secret(scene: Scene, fact: Fact) -> bool:
+    """The correction of a secret is one too."""
+    view = scene.view
+    earlier = islice(view.bearing_on(fact), LOOKED_AT)
+    return any(one.confidential and view.clashes(fact, one) and view.holds(one) for one in earlier)
 
 
 def guard(context: Context) -> None:

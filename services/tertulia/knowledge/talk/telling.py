@@ -14,7 +14,7 @@ from tertulia.knowledge.talk.meaning import Known, Referent, Statement, normalis
 from tertulia.knowledge.talk.phrasing import Phrasing, grouped
 from tertulia.knowledge.talk.referents import Resolver
 from tertulia.knowledge.talk.scene import Scene
-from tertulia.knowledge.talk.secrets import PROMISE, WISH
+from tertulia.knowledge.talk.secrets import PROMISE, WISH, amends_a_secret
 from tertulia.knowledge.talk.thoughts import Reflection, Thought
 from tertulia.knowledge.words import key
 from tertulia_client import v1
@@ -43,7 +43,7 @@ class Telling(Request):
             scene.is_secret = thread.confides_next or bool(is_wished)
             events, facts, thoughts = self._record(scene, phrasing, chosen)
             context.reply.thoughts.extend(dict.fromkeys(t.kind for t in thoughts if t.kind))
-            is_upset = self._is_upset(scene, facts)
+            is_upset = self._is_upset(scene, facts, thoughts)
             context.tell(_acknowledgement(scene, phrasing, facts, is_upset))
             if not self.is_confirmation:  # its thoughts have just been said
                 self._remark(scene, thoughts, events[0], may_ask=not (scene.is_secret or is_upset))
@@ -66,6 +66,8 @@ class Telling(Request):
             for statement in (*stated, *ended(scene, stated[0])):
                 resolver = Resolver(scene, True, chosen)
                 claimed = record_claim(scene, resolver, statement)
+                if amends_a_secret(scene, Fact.of(claimed.event, 0)):
+                    scene.is_secret = claimed.event.assertion.confidential = True
                 reflections.append(Reflection(scene, phrasing, claimed))
                 is_said = statement in stated
                 thoughts += reflections[-1].thoughts() if is_said else ()
@@ -74,15 +76,15 @@ class Telling(Request):
                 record_links(scene, resolver, statement)
         return events, facts, thoughts + [gap for one in reflections for gap in one.gaps()]
 
-    def _is_upset(self, scene: Scene, facts: list[Fact]) -> bool:
+    def _is_upset(self, scene: Scene, facts: list[Fact], thoughts: list[Thought]) -> bool:
         """To hate olives is no cause for sympathy, and nor is not to smoke."""
         tastes = scene.ontology.kindred("like")
         is_sad = any(one.sentiment == v1.SENTIMENT_NEGATIVE for one in self.statements)
         is_taste = any(fact.relation in tastes for fact in facts)
         # The emotion model takes most denials and corrections for sad.
-        sounds_sad = scene.context.turn.emotion in UPSET and all(
-            one.positive for one in self.statements
-        )
+        is_plain = all(one.positive for one in self.statements)
+        is_plain &= not any(one.kind == "cardinality_conflict" for one in thoughts)
+        sounds_sad = is_plain and scene.context.turn.emotion in UPSET
         return (is_sad or sounds_sad) and not is_taste
 
     def _remark(

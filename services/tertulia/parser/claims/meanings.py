@@ -49,6 +49,11 @@ AGAIN = re.compile(
     r"(repeat (that|it)|say (that|it) again))( please)?"
 )
 MISTAKEN = re.compile(r"((no|wait|sorry) )*that( 's| is)( wrong| false| not (true|right|correct))")
+RECTIFIED = re.compile(
+    r"(?i)(?:(?:no|sorry|actually)\W+)+it(?: ?['’]s| is) "
+    r"(?!(?:not|no|a secret|secret|private|fine|ok|okay|all ?right|true|wrong|just|still)\b)"
+    r"(\w+(?: \w+){0,3})[.!]?"
+)
 # In a turn of several clauses, one that is less likely than this is left out.
 SURE_CLAUSE = 0.5
 
@@ -104,7 +109,17 @@ def repair_of(words: Sequence[Word], context: Sequence[v1.Exchange]) -> Meaning 
     ):
         denial = replace(told, denied=True)
         return Meaning(_yield("Tell", denial.program()), 1, [denial])
-    return None
+    return None if is_answer else _rectified(words, context)
+
+
+def _rectified(words: Sequence[Word], context: Sequence[v1.Exchange]) -> Meaning | None:
+    """Reads "No, it's blue", after a turn about someone's favourite colour."""
+    value = RECTIFIED.fullmatch(spell(words))
+    last = value and (dialogue.last_claim(context, "Ask") or dialogue.last_claim(context, "Tell"))
+    if not (value and last and last.subject.of and ATTRIBUTE.fullmatch(last.subject.text)):
+        return None
+    said = replace(last, object=Referent("Thing", value[1]))
+    return Meaning(_yield("Tell", said.program()), 1, [said])
 
 
 def _chance(words: Sequence[Word]) -> float:
