@@ -8,7 +8,7 @@ from itertools import count, islice
 from pathlib import Path
 
 import torch
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.optim.swa_utils import AveragedModel
 
 from tertulia.parser.smcalflow.search import MAX_STEPS
 from tertulia.parser.wordpieces import WordPieces
@@ -22,6 +22,8 @@ from training.programs.variation import Variation
 
 BATCH, WARM_UP_STEPS, REPORT_SECONDS = 48, 80, 600
 GENERATED_ROUNDS = 60
+# The last part of the time, over which the weights are averaged: by its end they overfit.
+AVERAGED = 0.6
 
 log = logging.getLogger(__name__)
 
@@ -73,7 +75,7 @@ def fit(
 ) -> None:
     """Trains until `deadline`, and keeps a running average of the weights in `checkpoint`."""
     optimiser, stream = Optimiser(net), iter(lessons)
-    average = AveragedModel(net, multi_avg_fn=get_ema_multi_avg_fn(0.93)).eval()
+    average = AveragedModel(net).eval()
     start = time.time()
     report = start + REPORT_SECONDS / 2
     for step in count(1):
@@ -86,7 +88,9 @@ def fit(
             lessons.surprise[number] = 0.7 * value + 0.3 * min(
                 lessons.surprise.get(number, value), 1
             )
-        if step % 10 == 0:
+        if step % 10 == 0 or left <= 0:
+            if left > AVERAGED:
+                average.n_averaged.zero_()
             average.update_parameters(net)
         if left <= 0 or time.time() > report:
             report += REPORT_SECONDS
