@@ -62,6 +62,9 @@ async def test_a_typed_turn_is_explained_remembered_recorded_and_forgotten(mesh)
         await expect(page.locator("tr", has_text="ExecutionService/Plan")).to_contain_text("ms")
 
         await visit(page, "People")
+        await page.get_by_label("Show").select_option(label="Only talked about")
+        await expect(button(page, "Forget Maria")).to_be_visible()
+        await page.get_by_label("Show").select_option(label="Speakers and contacts")
         async with page.expect_download() as saved:
             await button(page, "Export Ann").click()
         lines = (await (await saved.value).path()).read_text().splitlines()

@@ -8,17 +8,20 @@ const MATCHES = 100;
 export async function view() {
   const search = h("input", { type: "search", placeholder: "Find a name", "aria-label": "Find a name", oninput: () => draw() });
   const list = h("section.card.people");
-  let listed, everyone;
+  // Those who were only talked about may be thousands, and take a search of all memory to find.
+  const group = h("select", { onchange: () => load() }, h("option", {}, "Speakers and contacts"), h("option", {}, "Only talked about"));
+  let listed;
 
   async function load() {
-    const methods = ["PeopleService/ListPeople", "KnowledgeService/ListAcquaintances"];
-    const [stored, mentioned] = await Promise.all(methods.map((method) => gather(method, "people")));
-    [listed, everyone] = [stored, [...stored, ...mentioned.map((person) => ({ ...person, mentioned: true }))]];
+    const mentioned = group.selectedIndex === 1;
+    const people = await gather(mentioned ? "KnowledgeService/ListAcquaintances" : "PeopleService/ListPeople", "people");
+    if (mentioned !== (group.selectedIndex === 1)) return;
+    listed = people.map((person) => ({ ...person, mentioned }));
     draw();
   }
 
   function draw() {
-    const found = everyone.filter((person) => matches(person, search.value));
+    const found = listed.filter((person) => matches(person, search.value));
     const columns = ["Name", "May be remembered", "May be in research", "Actions"];
     fill(list, found.length ? paged(found, (some) => table(columns, some.map(row))) : empty("Nobody here."));
   }
@@ -77,7 +80,7 @@ export async function view() {
   }
 
   await load();
-  return h("div", {}, heading("People", search), list);
+  return h("div", {}, heading("People", field("Show", group), search), list);
 }
 
 const matches = ({ name = "" }, text) => name.toLowerCase().includes(text.trim().toLowerCase());
