@@ -3,6 +3,7 @@
 import asyncio
 import pkgutil
 import sys
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -65,6 +66,8 @@ SERVICES: dict[Protocol, Service] = {
 PARTS = {service.part for service in SERVICES.values()}
 IN_THE_STORE = {"executor", "knowledge", "people", "recorder"}
 
+_importing = threading.RLock()
+
 
 def part_named(name: str) -> str:
     if name not in PARTS | IN_THE_STORE:
@@ -125,15 +128,21 @@ class Wiring:
         return build
 
 
+def _imported(name: str) -> Any:
+    """One at a time: threads that enter a package by different modules can get half of one."""
+    with _importing:
+        return pkgutil.resolve_name(name)
+
+
 def _build(service: Service, registry: Registry) -> Any:
     if service.part == "store":  # whichever is asked for, nothing overdue for erasure is served
-        registry.get(pkgutil.resolve_name("tertulia_gateway.privacy.erasure:started_eraser"))
+        registry.get(_imported("tertulia_gateway.privacy.erasure:started_eraser"))
     config = registry.config
     replaced = config.section("implementations", RootModel[dict[Stateless, str]]).root
     if (name := replaced.get(cast(Stateless, service.part))) is None:
-        return registry.get(pkgutil.resolve_name(service.implementation))
+        return registry.get(_imported(service.implementation))
     try:
-        kind = pkgutil.resolve_name(name)
+        kind = _imported(name)
     except Exception as error:
         raise invalid(f"{config.origin}: implementations.{service.part}: {error}") from None
     return registry.get(kind)
