@@ -38,8 +38,8 @@ def test_every_name_number_and_time_comes_from_the_graph(registry, talk, seed):
 def test_the_check_notices_what_is_made_up(talk):
     talk.run(expand('(Yield (Event.start (event "design sync")))'))
     assert not Grounds().strays(talk.graph, talk.now)
-    talk.graph.reply = "It's with Zelda at 4:45 PM, in room 77."
-    assert Grounds().strays(talk.graph, talk.now) == ["4:45 PM", "77", "Zelda"]
+    talk.graph.reply = "It's with Zelda at 4:45 PM, in room 7700213."
+    assert Grounds().strays(talk.graph, talk.now) == ["4:45 PM", "7700213", "Zelda"]
 
 
 @pytest.mark.parametrize(

@@ -219,8 +219,12 @@ class Actor:
         if lag > self._limits.lag_seconds and self._link.backlog:
             self._guess(turn, turn.skip())  # or the lag would only grow
         else:
-            audio = self._ear().audio()
-            self._guess(turn, turn.hear(audio, self._presence, self._mind, self._meant, self._show))
+            self._guess(turn, self._hear_out(turn, self._ear().audio()))
+
+    async def _hear_out(self, turn: OpenTurn, audio: v1.Audio) -> Guess | None:
+        guess = await turn.hear(audio, self._presence, self._mind, self._meant, self._show)
+        heard = guess.decision.turn if guess else None
+        return None if heard and self._voice.audible and address.is_aside(heard) else guess
 
     def _guess(self, turn: OpenTurn, work: Coroutine[Any, Any, Guess | None]) -> None:
         turn.start_guess(work, aloud=self._voice.aloud)

@@ -4,6 +4,9 @@ import re
 
 from rapidfuzz import fuzz
 
+from tertulia.intentions.cues import EMPTY
+from tertulia_client import v1
+
 WORD = re.compile(r"[\w']+")
 MURMUR = re.compile(r"[mh]+|u+[hm]+|a+h+a?|o+h+|huh|er+m?|(uh|um|mm)?h?u[hm]")
 NODS = {"yeah", "yep", "okay", "ok", "right", "sure", "i", "see"}
@@ -19,6 +22,11 @@ def is_backchannel(text: str, reply: str) -> bool:
     """What a listener says to let a speaker go on. Over a question, "yeah" is an answer."""
     words = [word for word in WORD.findall(text.lower()) if not MURMUR.fullmatch(word)]
     return not words or (len(words) <= 2 and NODS.issuperset(words) and not reply.endswith("?"))
+
+
+def is_aside(turn: v1.Turn) -> bool:
+    """A word or two that ask for nothing, which is what a recogniser often makes of "mhm"."""
+    return len(turn.signal.text.split()) <= 2 and turn.program in EMPTY
 
 
 def without_wake_name(text: str, name: str) -> str | None:
