@@ -1,6 +1,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tertulia_client import v1
 from tertulia_gateway.conversation import address
 from tertulia_gateway.conversation.turn_taking import FRAME_MS, Cue, Timing, TurnTaking
 
@@ -58,6 +59,16 @@ def test_a_nod_is_an_answer_only_over_a_question():
     assert address.is_backchannel("Yeah, okay.", "It will rain.")
     assert not address.is_backchannel("Yeah.", "Shall I book it?")
     assert not address.is_backchannel("Stop.", "It will rain.")
+
+
+def test_a_misheard_murmur_is_an_aside_and_a_misheard_stop_is_not():
+    def aside(text, program="(SmallTalk)"):
+        return address.is_aside(v1.Turn(signal=v1.Signal(text=text), program=program))
+
+    assert aside("and them on.")
+    assert not aside("Wait.")
+    assert not aside("Stock.")
+    assert not aside("Goodbye.", "(Goodbye)")
 
 
 def test_the_wake_name_is_found_however_it_is_spelt():

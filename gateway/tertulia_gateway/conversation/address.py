@@ -10,6 +10,7 @@ from tertulia_client import v1
 WORD = re.compile(r"[\w']+")
 MURMUR = re.compile(r"[mh]+|u+[hm]+|a+h+a?|o+h+|huh|er+m?|(uh|um|mm)?h?u[hm]")
 NODS = {"yeah", "yep", "okay", "ok", "right", "sure", "i", "see"}
+HALTS = {"stop", "wait", "hold", "hang", "hey", "no", "sorry", "excuse", "actually", "quiet"}
 HAILS = {"hey", "hi", "hello", "ok", "okay"}
 
 
@@ -25,8 +26,10 @@ def is_backchannel(text: str, reply: str) -> bool:
 
 
 def is_aside(turn: v1.Turn) -> bool:
-    """A word or two that ask for nothing, which is what a recogniser often makes of "mhm"."""
-    return len(turn.signal.text.split()) <= 2 and turn.program in EMPTY
+    """A few words that ask for nothing, which is what a recogniser often makes of "mhm"."""
+    words = WORD.findall(turn.signal.text.lower())
+    halts = any(fuzz.ratio(word, halt) > 65 for word in words for halt in HALTS)
+    return len(words) <= 3 and turn.program in EMPTY and not halts
 
 
 def without_wake_name(text: str, name: str) -> str | None:
