@@ -13,7 +13,6 @@ from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
-from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from tertulia.domains.agenda.calendars import Agenda
@@ -23,8 +22,6 @@ from tertulia.domains.contacts.cards import read_cards
 from tertulia.mesh.config import Config
 from tertulia.mesh.registry import Registry
 from tertulia_client import v1
-
-T = TypeVar("T")
 
 TARGET_MS = 1  # for each read of a calendar that is in memory
 ZONE = ZoneInfo("Europe/Amsterdam")
@@ -51,7 +48,7 @@ def calendar_file(events: int, names: list[str]) -> bytes:
     return "\r\n".join([*lines, "END:VCALENDAR"]).encode()
 
 
-def once(label: str, work: Callable[[], T]) -> T:
+def once[T](label: str, work: Callable[[], T]) -> T:
     start = time.process_time()
     result = work()
     print(f"{label:52}{(time.process_time() - start) * 1000:10.1f} ms")

@@ -26,7 +26,7 @@ class Example(BaseModel, extra="forbid", str_strip_whitespace=True):
     text: str = Field(min_length=1)
     program: str
     reply: str = ""
-    context: list["Example"] = []
+    context: list[Example] = []
 
     @field_validator("program")
     @classmethod

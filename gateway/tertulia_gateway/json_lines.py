@@ -3,17 +3,18 @@
 import json
 from collections.abc import Iterator
 from functools import partial
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO
 
 from pydantic import BaseModel, ValidationError
 
 from tertulia_client.rpc import invalid
 
-M = TypeVar("M", bound=BaseModel)
 MAX_LINE_BYTES = 2**20
 
 
-def read_lines(file: BinaryIO, name: object, model: type[M]) -> Iterator[tuple[int, M]]:
+def read_lines[M: BaseModel](
+    file: BinaryIO, name: object, model: type[M]
+) -> Iterator[tuple[int, M]]:
     """Each line that is not blank, with its number, as soon as it has arrived."""
     for number, line in enumerate(iter(partial(file.readline, MAX_LINE_BYTES + 1), b""), 1):
         try:

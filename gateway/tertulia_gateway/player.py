@@ -29,7 +29,7 @@ class Player:
         self._start, self._started = Start(), time.monotonic()
         self._open = AsyncExitStack()
 
-    async def __aenter__(self) -> "Player":
+    async def __aenter__(self) -> Player:
         return self
 
     async def __aexit__(self, *error: Any) -> None:

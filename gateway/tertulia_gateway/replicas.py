@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
 from contextlib import AsyncExitStack, contextmanager
 from dataclasses import dataclass
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from google.protobuf.descriptor import MethodDescriptor
 from grpc import StatusCode
@@ -14,9 +14,6 @@ from tertulia.mesh import telemetry
 from tertulia_client.pairing import Pairing
 from tertulia_client.rpc import Fault, Remote, closing, descriptor, python_name
 from tertulia_gateway.settings import Calls
-
-S = TypeVar("S")
-T = TypeVar("T")
 
 SHUNNED_SECONDS = 5  # for which a replica that failed is the last choice
 PAUSE_SECONDS = 0.1  # once every replica has failed
@@ -43,7 +40,7 @@ class Replicas:
         for replica in self._replicas:
             await replica.remote.close()
 
-    def service(self, protocol: Callable[..., S]) -> S:
+    def service[S](self, protocol: Callable[..., S]) -> S:
         proxies = {replica: replica.remote.service(protocol) for replica in self._replicas}
         methods = {
             python_name(method): staticmethod(self._method(method, proxies))
@@ -81,7 +78,7 @@ class Replicas:
         replica.used_at = now
         return replica
 
-    async def _retried(
+    async def _retried[T](
         self, method: MethodDescriptor, attempt: Callable[[_Replica], Awaitable[T]]
     ) -> T:
         failed: set[_Replica] = set()
@@ -101,7 +98,7 @@ class Replicas:
                 if len(failed) == len(self._replicas) and time.monotonic() >= give_up:
                     raise
 
-    async def _in_time(self, response: Awaitable[T]) -> T:
+    async def _in_time[T](self, response: Awaitable[T]) -> T:
         try:
             async with asyncio.timeout(self._deadline):
                 return await response

@@ -58,7 +58,7 @@ class Server:
         self._settings = config.section("server", ServerSettings)
         self._stack = AsyncExitStack()
 
-    async def __aenter__(self) -> "Server":
+    async def __aenter__(self) -> Server:
         async with AsyncExitStack() as stack:
             telemetry.start()
             stack.callback(self.registry.close)

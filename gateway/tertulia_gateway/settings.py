@@ -19,7 +19,7 @@ def load_config(data: Path, file: Path | None = None) -> Config:
 def check_zone(zone: str) -> str:
     try:
         return ZoneInfo(zone).key
-    except (KeyError, ValueError, OSError):
+    except KeyError, ValueError, OSError:
         raise invalid(f"{zone!r} is not a time zone, such as Europe/Amsterdam") from None
 
 

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from pydantic import Field, PositiveFloat
 from rapidfuzz.distance import Levenshtein
@@ -19,8 +19,6 @@ HERE = "here"  # the member that is this process's own implementation
 DEFAULT_RATE = 16_000
 MAX_COMPARING = 16  # calls in the background; further ones are not compared
 
-R = TypeVar("R", v1.RecognizeResponse, v1.ParseResponse)
-
 
 class Voting(Section):
     members: list[str] = Field(min_length=2)  # "here", addresses or pairing files
@@ -29,16 +27,16 @@ class Voting(Section):
 
 
 @dataclass(frozen=True)
-class Ballot(Generic[R]):
+class Ballot[R: (v1.RecognizeResponse, v1.ParseResponse)]:
     member: str
     response: R
     opinion: tuple[str, ...]  # what counts of it
 
-    def agreement(self, other: "Ballot[R]") -> float:
+    def agreement(self, other: Ballot[R]) -> float:
         return Levenshtein.normalized_similarity(self.opinion, other.opinion)
 
 
-def winner(ballots: Sequence[Ballot[R]]) -> Ballot[R]:
+def winner[R: (v1.RecognizeResponse, v1.ParseResponse)](ballots: Sequence[Ballot[R]]) -> Ballot[R]:
     """The one that is nearest to all the others. Confidence breaks a tie, and then their order."""
 
     def support(ballot: Ballot[R]) -> tuple[float, float]:
@@ -47,7 +45,7 @@ def winner(ballots: Sequence[Ballot[R]]) -> Ballot[R]:
     return max(ballots, key=support)
 
 
-class Voter(Generic[R]):
+class Voter[R: (v1.RecognizeResponse, v1.ParseResponse)]:
     """A member that fails or is late is left out. Only if all fail does the call."""
 
     def __init__(self, members: Mapping[str, Any], settings: Voting) -> None:
@@ -114,7 +112,9 @@ class Voter(Generic[R]):
                 deadline = deadline or loop.time() + self._settings.patience
 
 
-def _ballots(casting: list[asyncio.Task[Ballot[R] | Fault]]) -> list[Ballot[R]]:
+def _ballots[R: (v1.RecognizeResponse, v1.ParseResponse)](
+    casting: list[asyncio.Task[Ballot[R] | Fault]],
+) -> list[Ballot[R]]:
     results = (task.result() for task in casting if task.done() and not task.cancelled())
     return [result for result in results if isinstance(result, Ballot)]
 

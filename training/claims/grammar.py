@@ -57,7 +57,7 @@ class _Token:
 
 @dataclass(frozen=True, slots=True)
 class _Choice:
-    options: Sequence[Sequence["str | _Choice"]]
+    options: Sequence[Sequence[str | _Choice]]
     weights: Sequence[float] | None = None  # cumulative
     tag: str = ""
 

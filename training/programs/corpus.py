@@ -17,7 +17,7 @@ class Turn:
     program: str
     reply: str = ""
     # Earlier turns, oldest first.
-    context: tuple["Turn", ...] = ()
+    context: tuple[Turn, ...] = ()
 
     def exchanges(self) -> list[tuple[str, str]]:
         return [(past.program, past.reply) for past in self.context]

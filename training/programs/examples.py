@@ -28,7 +28,7 @@ class Draft:
     context: list[context.Exchange]
 
     @classmethod
-    def of(cls, turn: Turn) -> "Draft":
+    def of(cls, turn: Turn) -> Draft:
         return cls(turn.text, flatten(read(turn.program)), turn.exchanges())
 
 

@@ -36,7 +36,7 @@ class Component:
     priority = 0
     patience = 0.25  # seconds
 
-    _streams: Sequence["_Stream"] = ()
+    _streams: Sequence[_Stream] = ()
 
     async def handle(self, event: v1.Event) -> None:
         """Called with each event on `topics`, in order, and at least once."""

@@ -51,7 +51,7 @@ class Conversation:
             self._encoder = opus.Encoder(rate, microphone.channels or 1)
             self._decoder = opus.Decoder(opus.SPEECH_RATE)
 
-    async def __aenter__(self) -> "Conversation":
+    async def __aenter__(self) -> Conversation:
         self._task = asyncio.create_task(self._stay_connected())
         try:
             async with self._changed:

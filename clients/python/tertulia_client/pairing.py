@@ -22,10 +22,10 @@ class Pairing:
         return [address.strip() for address in self.address.split(",")]
 
     @classmethod
-    def load(cls, path: str | Path) -> "Pairing":
+    def load(cls, path: str | Path) -> Pairing:
         try:
             return cls(**json.loads(Path(path).read_bytes()))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise ValueError(f"{path} is not a pairing from `tertulia devices add`") from None
 
     def to_json(self) -> str:

@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Callable
 from contextlib import AbstractAsyncContextManager, aclosing
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import grpc
 from google.protobuf import descriptor_pool, message_factory
@@ -13,8 +13,6 @@ from grpc import StatusCode
 from opentelemetry import propagate
 
 from tertulia_client.pairing import Pairing, is_loopback
-
-S = TypeVar("S")
 
 MAX_MESSAGE_BYTES = 4 * 1024 * 1024
 PING_SECONDS = 10
@@ -44,9 +42,9 @@ def invalid(message: str) -> Fault:
     return Fault(StatusCode.INVALID_ARGUMENT, message)
 
 
-def closing(stream: AsyncIterator[S]) -> AbstractAsyncContextManager[AsyncIterator[S]]:
+def closing[S](stream: AsyncIterator[S]) -> AbstractAsyncContextManager[AsyncIterator[S]]:
     """`async with closing(service.stream(...))` ends the call when its reader stops early."""
-    return aclosing(cast(AsyncGenerator[S, None], stream))
+    return aclosing(cast(AsyncGenerator[S], stream))
 
 
 def descriptor(service: Callable[..., object]) -> ServiceDescriptor:
@@ -80,7 +78,7 @@ class Remote:
     def address(self) -> str:
         return self.addresses[self._current]
 
-    async def __aenter__(self) -> "Remote":
+    async def __aenter__(self) -> Remote:
         return self
 
     async def __aexit__(self, *error: object) -> None:
@@ -90,7 +88,7 @@ class Remote:
         for channel in self._channels:
             await channel.close()
 
-    def service(self, service: Callable[..., S]) -> S:
+    def service[S](self, service: Callable[..., S]) -> S:
         """For example `await remote.service(v1.ParsingService).parse(request)`."""
         methods = {
             python_name(m): staticmethod(self._method(m)) for m in descriptor(service).methods
@@ -150,7 +148,7 @@ class Remote:
         return Fault(code, reason)
 
 
-async def _noting_its_reader(requests: AsyncIterable[S], tasks: list[Any]) -> AsyncIterator[S]:
+async def _noting_its_reader[S](requests: AsyncIterable[S], tasks: list[Any]) -> AsyncIterator[S]:
     tasks.append(asyncio.current_task())
     async for request in requests:
         yield request

@@ -44,7 +44,7 @@ class Guest:
         installed = Installed(kind, frozenset(declared.topics), self.patience, priority)
         return installed, dict.fromkeys(declared.intentions, Intention(priority=priority))
 
-    def forward(self, stand_in: "StandIn", event: v1.Event) -> None:
+    def forward(self, stand_in: StandIn, event: v1.Event) -> None:
         lineage = v1.Event(id=event.id, turn_id=event.turn_id, person_ids=event.person_ids)
         self._annotatable[event.id] = stand_in, lineage
         if len(self._annotatable) > MAX_ANNOTATABLE:

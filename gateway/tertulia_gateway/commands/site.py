@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import platformdirs
 import typer
@@ -22,8 +22,6 @@ from tertulia_gateway import discovery
 from tertulia_gateway.server import Server
 from tertulia_gateway.settings import load_config
 from tertulia_gateway.wiring import SERVICES, Protocol
-
-S = TypeVar("S")
 
 DEFAULT_DATA = platformdirs.user_data_path("tertulia")
 DataOption = Annotated[Path, typer.Option(envvar="TERTULIA_DATA", help="The site's data folder.")]
@@ -51,7 +49,7 @@ class Site:
     certificate: Annotated[Path | None, typer.Option(help="The remote server's, as PEM.")] = None
     json: Annotated[bool, typer.Option("--json", help="Print JSON Lines.")] = False
 
-    async def __aenter__(self) -> "Site":
+    async def __aenter__(self) -> Site:
         self._stack = AsyncExitStack()
         self._remotes: dict[Pairing, Remote] = {}
         self._own: Server | None = None
@@ -65,7 +63,7 @@ class Site:
     def settings(self) -> Config:
         return load_config(self.data, self.config)
 
-    async def service(self, protocol: Callable[..., S]) -> S:
+    async def service[S](self, protocol: Callable[..., S]) -> S:
         return (await self.remote(protocol)).service(protocol)
 
     async def remote(self, protocol: Protocol = v1.GatewayService) -> Remote:

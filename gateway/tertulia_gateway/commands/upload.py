@@ -1,14 +1,12 @@
 """Sending a file to a service, in parts that fit a message."""
 
 from collections.abc import AsyncIterator, Callable
-from typing import BinaryIO, TypeVar
-
-R = TypeVar("R")
+from typing import BinaryIO
 
 PART_BYTES = 1024 * 1024
 
 
-async def upload(file: BinaryIO, request: Callable[..., R], **first: str) -> AsyncIterator[R]:
+async def upload[R](file: BinaryIO, request: Callable[..., R], **first: str) -> AsyncIterator[R]:
     yield request(file_name=str(file.name), **first)
     while data := file.read(PART_BYTES):
         yield request(data=data)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from grpc import StatusCode
 from PIL import Image
@@ -17,8 +17,6 @@ from tertulia_client import v1
 from tertulia_client.rpc import Fault, Remote, descriptor, python_name
 from tertulia_gateway.conformance import Breach, expect
 from tertulia_gateway.media_files import audio_blocks
-
-T = TypeVar("T")
 
 RATE = 16_000
 TOO_LONG = "word " * 401
@@ -192,12 +190,12 @@ def _unless_off() -> Iterator[None]:
             raise
 
 
-async def _stream(*requests: T) -> AsyncIterator[T]:
+async def _stream[T](*requests: T) -> AsyncIterator[T]:
     for request in requests:
         yield request
 
 
-async def _all(responses: AsyncIterator[T]) -> list[T]:
+async def _all[T](responses: AsyncIterator[T]) -> list[T]:
     return [response async for response in responses]
 
 

@@ -83,7 +83,7 @@ class Camera:
         self._requests.put_nowait(request)
         try:
             return await anext(self._responses)
-        except (Fault, StopAsyncIteration):  # the service is away; the next frame calls it again
+        except Fault, StopAsyncIteration:  # the service is away; the next frame calls it again
             self._responses = None
             await self._call.aclose()
             return v1.WatchResponse()

@@ -7,7 +7,7 @@ from collections.abc import Callable, Coroutine, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 from opentelemetry import trace
 
@@ -19,8 +19,6 @@ from tertulia_gateway.conversation.mind import Decision, Mind, apology
 from tertulia_gateway.conversation.presence import Presence
 from tertulia_gateway.conversation.speech import Speech
 from tertulia_gateway.conversation.turn_taking import given_parse
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -151,6 +149,6 @@ class OpenTurn:
             self._draft = text
             show(text)
 
-    def _spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    def _spawn[T](self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         with self.traced():
             return self._session.spawn(work)

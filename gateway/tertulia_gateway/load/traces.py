@@ -24,7 +24,7 @@ class Collector:
         self._pairings = [replace(pairing, address=address) for address in pairing.addresses]
         self._waiting = list(turns)
 
-    async def __aenter__(self) -> "Collector":
+    async def __aenter__(self) -> Collector:
         self._stack = stack = AsyncExitStack()
         remotes = [await stack.enter_async_context(Remote(each)) for each in self._pairings]
         self._gateways = [remote.service(v1.TracingService) for remote in remotes]

@@ -77,7 +77,7 @@ def _unpack(file: Path, folder: Path) -> None:
                 raise Fault(StatusCode.RESOURCE_EXHAUSTED, f"{file} does not fit on this disk")
             archive.getinfo(FILE)
             archive.extractall(folder)
-    except (zipfile.BadZipFile, KeyError, ValueError):
+    except zipfile.BadZipFile, KeyError, ValueError:
         raise invalid(f"{file} is not a whole backup of Tertulia") from None
 
 

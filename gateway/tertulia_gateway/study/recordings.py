@@ -25,7 +25,7 @@ class Recording:
     events: list[v1.Event]
 
     @classmethod
-    async def read(cls, recorder: v1.RecordingService, conversation_id: str) -> "Recording":
+    async def read(cls, recorder: v1.RecordingService, conversation_id: str) -> Recording:
         stream = recorder.read_events(v1.ReadEventsRequest(conversation_id=conversation_id))
         events = [each.event async for each in stream]
         if not any(event.HasField("scenario") for event in events):
@@ -57,7 +57,7 @@ class Recording:
                         )
         return turns
 
-    def for_research(self, agreed: set[str], secret_turns: set[str]) -> "Recording":
+    def for_research(self, agreed: set[str], secret_turns: set[str]) -> Recording:
         """Without what concerns anyone else, was said in confidence, or was made from those."""
         made_from = defaultdict(list)
         for event in self.events:

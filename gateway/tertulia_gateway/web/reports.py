@@ -41,7 +41,7 @@ class Reports:
         graph = await read_message(request, v1.Graph)
         try:
             svg = await asyncio.to_thread(draw, graph.extensions)
-        except (IndexError, RecursionError):
+        except IndexError, RecursionError:
             raise invalid("this graph lacks a value that it refers to, or is too deep") from None
         return Response(svg, media_type="image/svg+xml")
 

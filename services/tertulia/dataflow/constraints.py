@@ -8,20 +8,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from rapidfuzz.distance import OSA
 
 from tertulia.dataflow.types import read_field
-
-T = TypeVar("T")
 
 FILLERS = frozenset(["a", "an", "the", "my", "our", "s", "of", "to", "for", "and", "with"])
 SHORTEST_STEM = 4
 SIMILAR = 0.8
 
 
-class Constraint(ABC, Generic[T]):
+class Constraint[T](ABC):
     """A domain adds kinds of its own as frozen dataclasses."""
 
     @abstractmethod
@@ -29,13 +27,13 @@ class Constraint(ABC, Generic[T]):
 
 
 @dataclass(frozen=True)
-class Anything(Constraint[T]):
+class Anything[T](Constraint[T]):
     def allows(self, value: T) -> bool:
         return True
 
 
 @dataclass(frozen=True)
-class Compare(Constraint[T]):
+class Compare[T](Constraint[T]):
     """`op` is one of = ~= < > <= >=, with the candidate on its left."""
 
     op: str
@@ -46,7 +44,7 @@ class Compare(Constraint[T]):
 
 
 @dataclass(frozen=True)
-class Field(Constraint[T]):
+class Field[T](Constraint[T]):
     """`name` is as in Lispress, such as "showAs"."""
 
     name: str
@@ -57,7 +55,7 @@ class Field(Constraint[T]):
 
 
 @dataclass(frozen=True)
-class And(Constraint[T]):
+class And[T](Constraint[T]):
     parts: tuple[Constraint[T], ...]
 
     def allows(self, value: T) -> bool:
@@ -65,7 +63,7 @@ class And(Constraint[T]):
 
 
 @dataclass(frozen=True)
-class Or(Constraint[T]):
+class Or[T](Constraint[T]):
     parts: tuple[Constraint[T], ...]
 
     def allows(self, value: T) -> bool:
@@ -73,7 +71,7 @@ class Or(Constraint[T]):
 
 
 @dataclass(frozen=True)
-class Not(Constraint[T]):
+class Not[T](Constraint[T]):
     """AlwaysFalseConstraint is Not(Anything())."""
 
     constraint: Constraint[T]
@@ -82,14 +80,14 @@ class Not(Constraint[T]):
         return not self.constraint.allows(value)
 
 
-def conjuncts(constraint: Constraint[T]) -> list[Constraint[T]]:
+def conjuncts[T](constraint: Constraint[T]) -> list[Constraint[T]]:
     """The conditions that must all hold. Anything has none."""
     if isinstance(constraint, And):
         return [conjunct for part in constraint.parts for conjunct in conjuncts(part)]
     return [] if isinstance(constraint, Anything) else [constraint]
 
 
-def both(*constraints: Constraint[T]) -> Constraint[T]:
+def both[T](*constraints: Constraint[T]) -> Constraint[T]:
     """The flat conjunction, with nothing twice."""
     parts: list[Constraint[T]] = []
     for part in conjuncts(And(constraints)):
@@ -98,7 +96,7 @@ def both(*constraints: Constraint[T]) -> Constraint[T]:
     return And(tuple(parts)) if len(parts) > 1 else next(iter(parts), Anything())
 
 
-def merge(old: Constraint[T], new: Constraint[T]) -> Constraint[T]:
+def merge[T](old: Constraint[T], new: Constraint[T]) -> Constraint[T]:
     """Keeps what `old` says of the fields that `new` leaves alone, at any depth."""
     new_fields, new_rest = _by_field(new)
     match old:
@@ -112,16 +110,19 @@ def merge(old: Constraint[T], new: Constraint[T]) -> Constraint[T]:
         before = old_fields.get(name, Anything())
         old_fields[name] = merge(before, constraint) if conjuncts(constraint) else constraint
     kept = [part for part in old_rest if not isinstance(part, Compare) or not new_fields]
-    return both(*kept, *(Field(name, constraint) for name, constraint in old_fields.items()))
+    fields: list[Constraint[T]] = [Field(name, each) for name, each in old_fields.items()]
+    return both(*kept, *fields)
 
 
-def _untouched(part: Constraint[T], rest: list[Constraint[T]], fields: dict[str, Any]) -> bool:
+def _untouched[T](part: Constraint[T], rest: list[Constraint[T]], fields: dict[str, Any]) -> bool:
     """A new condition on the value as a whole leaves room only for other fields of a record."""
     whole = any(isinstance(other, Compare) for other in rest)
     return isinstance(part, Field) and part.name not in fields and not whole
 
 
-def _by_field(constraint: Constraint[T]) -> tuple[dict[str, Constraint[Any]], list[Constraint[T]]]:
+def _by_field[T](
+    constraint: Constraint[T],
+) -> tuple[dict[str, Constraint[Any]], list[Constraint[T]]]:
     fields: dict[str, Constraint[Any]] = {}
     rest = []
     for part in conjuncts(constraint):

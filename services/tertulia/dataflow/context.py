@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 from zoneinfo import ZoneInfo
 
 from tertulia.dataflow import replies
@@ -16,8 +16,6 @@ from tertulia.dataflow.wording import Wordings, alternatives
 from tertulia.mesh.events import new_event
 from tertulia.mesh.registry import Registry
 from tertulia_client import v1
-
-T = TypeVar("T")
 
 SOURCE = "executor"
 
@@ -77,7 +75,7 @@ class Context:
             return last.pending
         return Pending()
 
-    def state(self, kind: Callable[[], T]) -> T:
+    def state[T](self, kind: Callable[[], T]) -> T:
         """The conversation's one `kind()`, shared by its speakers and dropped at its end.
 
         Change it only in `after_commit`.

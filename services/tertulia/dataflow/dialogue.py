@@ -62,7 +62,7 @@ class Dialogue:
         self._scenario = scenario
         try:
             self._zone = ZoneInfo(scenario.context.zone or "UTC")
-        except (LookupError, ValueError, OSError):
+        except LookupError, ValueError, OSError:
             raise invalid(f"{scenario.context.zone[:80]} is not a time zone") from None
         self._histories: dict[tuple[str, bool, bool], History] = {}
         self._scratch: dict[object, Any] = {}

@@ -4,13 +4,11 @@ from collections import deque
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from math import inf
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from tertulia.dataflow.lispress import Type
 from tertulia.dataflow.problems import Problem
 from tertulia.dataflow.types import name_type, type_of_value
-
-T = TypeVar("T")
 
 # A long chain of revisions is searched only this far, so that late turns cost no more than early.
 MAX_SEARCHED = 120
@@ -23,34 +21,34 @@ class Node:
     function: str
     type: Type
     # By the names of the parameters, as in Lispress.
-    args: dict[str, "Node"] = field(default_factory=dict)
+    args: dict[str, Node] = field(default_factory=dict)
     done: bool = False
     value: Any = None
     # Also set on each node that needed the one that raised it.
     problem: Problem | None = None
     # The computation that it ran in its place, as Execute does.
-    result: "Node | None" = None
+    result: Node | None = None
     role: str = ""
     # Both are given when its turn is committed.
     id: int = 0
     turn_id: str = ""
 
     @property
-    def resolved(self) -> "Node":
+    def resolved(self) -> Node:
         """The node that really computed this one's value."""
         return self.result.resolved if self.result else self
 
     @property
-    def inputs(self) -> list["Node"]:
+    def inputs(self) -> list[Node]:
         """The resolved arguments, in order."""
         return [arg.resolved for arg in self.args.values()]
 
-    def find(self, *functions: str) -> "Node | None":
+    def find(self, *functions: str) -> Node | None:
         """The nearest call of one of these functions, in this node's computation."""
         return next((node for node, _ in descend(self) if node.function in functions), None)
 
     @property
-    def origin(self) -> "Node":
+    def origin(self) -> Node:
         """The node that raised this one's problem."""
         for part in (*self.args.values(), self.result):
             if part and part.problem and part.problem is self.problem:
@@ -59,7 +57,7 @@ class Node:
 
 
 @dataclass(frozen=True, slots=True)
-class Intension(Generic[T]):
+class Intension[T]:
     """A handle on a computation, and the roles in which it was found."""
 
     node: Node

@@ -72,12 +72,12 @@ class History:
     exchanges: tuple[Exchange, ...] = ()
     last: Exchange | None = None
 
-    def after(self, exchange: Exchange) -> "History":
+    def after(self, exchange: Exchange) -> History:
         if exchange.requests or any(offer.role != ASIDE for offer in exchange.offers):
             return History((exchange, *self.exchanges[: REACH - 1]), exchange)
         return History(self.exchanges, exchange)
 
-    def without_secrets(self) -> "History":
+    def without_secrets(self) -> History:
         last = None if self.last and self.last.confidential else self.last
         return History(tuple(each for each in self.exchanges if not each.confidential), last)
 

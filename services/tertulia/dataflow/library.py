@@ -23,9 +23,6 @@ from tertulia.mesh.config import Section
 from tertulia.mesh.registry import Registry
 from tertulia_client.rpc import invalid
 
-F = TypeVar("F", bound=Callable[..., Any])
-C = TypeVar("C", bound=type)
-
 # The capabilities whose `functions` are loaded, besides each of the domains.
 CAPABILITIES = ["dataflow", "knowledge", "vision", "identity"]
 
@@ -160,10 +157,10 @@ def _add(module: str, made: Function, derived: bool = False) -> None:
 
 
 @overload
-def function(name: str, /, *aliases: str) -> Callable[[F], F]: ...
+def function[F: Callable[..., Any]](name: str, /, *aliases: str) -> Callable[[F], F]: ...
 @overload
-def function(call: F, /) -> F: ...
-def function(first: Any, /, *aliases: str) -> Any:
+def function[F: Callable[..., Any]](call: F, /) -> F: ...
+def function[F: Callable[..., Any]](first: Any, /, *aliases: str) -> Any:
     """Offers a function to programs, under its own name or those given.
 
     A first parameter named `context` gets the turn's Context. One with a default is optional.
@@ -202,7 +199,7 @@ def _takes_unknown(hint: object) -> bool:
     return isinstance(hint, TypeVar) or hint in (Any, object) or NoneType in get_args(hint)
 
 
-def record(kind: C) -> C:
+def record[C: type](kind: C) -> C:
     """Gives `T.field` and `T.field_?` for each field and property of a dataclass.
 
     When the agent has spoken of a T, its fields can be referred to.
@@ -217,7 +214,7 @@ def record(kind: C) -> C:
     return kind
 
 
-def getter(name: str) -> Callable[[F], F]:
+def getter[F: Callable[..., Any]](name: str) -> Callable[[F], F]:
     """Adds a field to the class of the function's one parameter, with `T.name` and `T.name_?`."""
 
     def register(read: F) -> F:
@@ -257,7 +254,9 @@ def constants(kind: type[Enum], *, qualified: bool = True) -> None:
         _add(kind.__module__, Function(name, {}, result, lambda m=member: m), derived=True)
 
 
-def _rule(table: str, keys: Iterable[object], order: int = 0) -> Callable[[F], F]:
+def _rule[F: Callable[..., Any]](
+    table: str, keys: Iterable[object], order: int = 0
+) -> Callable[[F], F]:
     def register(rule: F) -> F:
         for key in keys:
             _declarations.append(_Declaration(rule.__module__, table, key, rule, order))
@@ -266,7 +265,7 @@ def _rule(table: str, keys: Iterable[object], order: int = 0) -> Callable[[F], F
     return register
 
 
-def reply(*subjects: str | type) -> Callable[[F], F]:
+def reply[F: Callable[..., Any]](*subjects: str | type) -> Callable[[F], F]:
     """`rule(context, node) -> Wordings | None` tells a result, or passes with None.
 
     A subject is the name of the function that gave the result, which is tried first, or the class
@@ -275,17 +274,19 @@ def reply(*subjects: str | type) -> Callable[[F], F]:
     return _rule("reply", subjects)
 
 
-def phrase(*kinds: type) -> Callable[[F], F]:
+def phrase[F: Callable[..., Any]](*kinds: type) -> Callable[[F], F]:
     """`rule(context, value) -> str` words a value within a sentence, for `context.say`."""
     return _rule("phrase", kinds)
 
 
-def merger(kind: object) -> Callable[[F], F]:
+def merger[F: Callable[..., Any]](kind: object) -> Callable[[F], F]:
     """`rule(context, old, new) -> Constraint` takes the place of `merge` when a T is revised."""
     return _rule("merger", [type_of(kind)])
 
 
-def resolver(kind: object, source: Source = Source.CONTACTS) -> Callable[[F], F]:
+def resolver[F: Callable[..., Any]](
+    kind: object, source: Source = Source.CONTACTS
+) -> Callable[[F], F]:
     """`rule(context, constraint) -> Sequence[T]` finds what the dialogue has not mentioned.
 
     The first that finds any decides. If it finds several, the speaker is asked which.
@@ -293,7 +294,9 @@ def resolver(kind: object, source: Source = Source.CONTACTS) -> Callable[[F], F]
     return _rule("resolver", [type_of(kind)], source)
 
 
-def phrase_resolver(kind: str, source: Source = Source.KNOWLEDGE) -> Callable[[F], F]:
+def phrase_resolver[F: Callable[..., Any]](
+    kind: str, source: Source = Source.KNOWLEDGE
+) -> Callable[[F], F]:
     """`rule(context, words) -> Sequence[str]` gives the names that "my sister" may stand for.
 
     `kind` is "person" or "place". Domains ask through `context.names_for`. The kind "detail" gives
@@ -302,14 +305,14 @@ def phrase_resolver(kind: str, source: Source = Source.KNOWLEDGE) -> Callable[[F
     return _rule("phrase_resolver", [kind], source)
 
 
-def conversion(convert: F) -> F:
+def conversion[F: Callable[..., Any]](convert: F) -> F:
     """`convert(context, value: A) -> B | None` lets `refer` take a mentioned A for a B."""
     *_, given, result = map(type_of, get_type_hints(convert).values())
     _declarations.append(_Declaration(convert.__module__, "conversion", result, (given, convert)))
     return convert
 
 
-def every_turn(note: F) -> F:
+def every_turn[F: Callable[..., Any]](note: F) -> F:
     """`note(context)` runs as any turn is committed, even one that a component answered."""
     return _rule("every_turn", [None])(note)
 
@@ -320,6 +323,6 @@ def example(text: str, program: str, *, after: str = "") -> None:
     _declarations.append(_Declaration(module, "example", None, Example(text, program, after)))
 
 
-def at_start(prepare: F) -> F:
+def at_start[F: Callable[..., Any]](prepare: F) -> F:
     """`prepare(registry)` runs when the executor starts: open stores and warm up there."""
     return _rule("at_start", [None])(prepare)

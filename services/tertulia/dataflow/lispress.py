@@ -36,7 +36,7 @@ class Type:
     """Such as `Date` or `(Constraint (List Attendee))`."""
 
     name: str
-    args: tuple["Type", ...] = ()
+    args: tuple[Type, ...] = ()
 
     def __str__(self) -> str:
         return f"({self.name} {' '.join(map(str, self.args))})" if self.args else self.name
@@ -54,7 +54,7 @@ class Literal:
 @dataclass(slots=True, eq=False)
 class Call:
     name: str
-    args: list["Expression"] = field(default_factory=list)
+    args: list[Expression] = field(default_factory=list)
     type_args: tuple[Type, ...] = ()
     # The names of the arguments that have one, by their index.
     keywords: dict[int, str] = field(default_factory=dict)

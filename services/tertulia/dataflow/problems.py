@@ -17,14 +17,14 @@ class FollowUp:
     Each method runs in the turn that answers, and its result is told like any other.
     """
 
-    def yes(self, context: "Context") -> object:
+    def yes(self, context: Context) -> object:
         raise Puzzled("Please go on.")
 
-    def no(self, context: "Context") -> object:
+    def no(self, context: Context) -> object:
         context.tell("Okay.")
         return None
 
-    def answer(self, context: "Context", value: Any) -> object:
+    def answer(self, context: Context, value: Any) -> object:
         raise Puzzled("Is that a yes or a no?")
 
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 SPOKEN_ITEMS = 5
 
 
-def say(context: "Context", value: object) -> str:
+def say(context: Context, value: object) -> str:
     for rule in context.library.rules("phrase", *type(value).__mro__):
         return str(rule(context, value))
     match value:
@@ -32,7 +32,7 @@ def say(context: "Context", value: object) -> str:
     raise Unsupported("I have no way to put that into words.")
 
 
-def describe(context: "Context", node: Node) -> Wordings:
+def describe(context: Context, node: Node) -> Wordings:
     """What to say of a node's value."""
     node = node.resolved
     for rule in context.library.rules("reply", node.function, *type(node.value).__mro__):
@@ -49,7 +49,7 @@ def describe(context: "Context", node: Node) -> Wordings:
     return [f"It's {words}.", f"That's {words}."]
 
 
-def explain(context: "Context", node: Node) -> Wordings:
+def explain(context: Context, node: Node) -> Wordings:
     """What to say of the problem that a node raised."""
     problem = node.problem
     assert problem
@@ -75,7 +75,7 @@ def explain(context: "Context", node: Node) -> Wordings:
     return "I can't do that."
 
 
-def _some(context: "Context", values: object) -> list[str]:
+def _some(context: Context, values: object) -> list[str]:
     items = list(values)  # type: ignore[call-overload]
     words = [say(context, item) for item in items[:SPOKEN_ITEMS]]
     return [*words, "more"] if len(items) > SPOKEN_ITEMS else words

@@ -89,7 +89,7 @@ def read_values(extension: v1.GraphExtension, nodes: Mapping[int, Node]) -> list
     for stored in extension.values:
         try:
             values.append(_read(stored, values, nodes))
-        except (LookupError, AttributeError, TypeError, ValueError):  # its domain has changed
+        except LookupError, AttributeError, TypeError, ValueError:  # its domain has changed
             values.append(LOST)
     return values
 

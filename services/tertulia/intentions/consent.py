@@ -34,7 +34,7 @@ class Asking:
     # Once the agent has said something else, a yes may be the answer to that.
     overtaken: bool = False
 
-    def holding(self, turn: v1.Turn) -> "Asking":
+    def holding(self, turn: v1.Turn) -> Asking:
         worth_running = turn.program not in (*cues.EMPTY, cues.GREET, cues.YES, cues.NO)
         return replace(self, held=(*self.held, turn)[-4:]) if worth_running else self
 

@@ -1,15 +1,11 @@
 """A component that leads a small dialogue of its own."""
 
-from typing import Generic, TypeVar
-
 from tertulia.mesh.components import Component
 from tertulia.mesh.session import Session
 from tertulia_client import v1
 
-State = TypeVar("State")
 
-
-class Leader(Component, Generic[State]):
+class Leader[State](Component):
     """`step` is pure. Its new state holds only once its proposal has been spoken."""
 
     def __init__(self, name: str, session: Session, state: State) -> None:

@@ -35,7 +35,7 @@ class Node:
     person_id: str = ""
 
     @classmethod
-    def of(cls, denotation: v1.Denotation) -> "Node":
+    def of(cls, denotation: v1.Denotation) -> Node:
         entity = denotation.entity
         rest = denotation.name, frozenset(entity.types), denotation.naming, denotation.person_id
         return cls(entity.iri, entity.label, *rest)
@@ -108,7 +108,7 @@ class Fact(NamedTuple):
     wondered: str
 
     @classmethod
-    def of(cls, event: v1.Event, rank: int) -> "Fact":
+    def of(cls, event: v1.Event, rank: int) -> Fact:
         said, claim = event.assertion, event.assertion.claim
         names = {denoted.entity.iri: denoted.name for denoted in reversed(said.denotations)}
         return cls(

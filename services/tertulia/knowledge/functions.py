@@ -35,7 +35,7 @@ MAX_PHRASE_CHARACTERS = 500
 class Statements:
     parts: tuple[meaning.Statement, ...]
 
-    def changed(self, **changes: Any) -> "Statements":
+    def changed(self, **changes: Any) -> Statements:
         return Statements(tuple(replace(part, **changes) for part in self.parts))
 
 

@@ -70,7 +70,7 @@ class Listener:
     hears_all: bool = True
 
     @classmethod
-    def of(cls, speaker: v1.Identity, consented: bool) -> "Listener":
+    def of(cls, speaker: v1.Identity, consented: bool) -> Listener:
         known = consented and speaker.assurance >= v1.ASSURANCE_RECOGNIZED
         proven = known and speaker.assurance >= v1.ASSURANCE_FACE_AND_VOICE
         return cls(speaker.person_id, known, proven, hears_all=False)

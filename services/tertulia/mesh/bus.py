@@ -41,7 +41,7 @@ class Subscription:
         telemetry.queue_depth.add(1, self._labels)
         self._arrived.set()
 
-    def __aiter__(self) -> "Subscription":
+    def __aiter__(self) -> Subscription:
         return self
 
     async def __anext__(self) -> v1.Event:

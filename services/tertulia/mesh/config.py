@@ -4,7 +4,7 @@ import os
 import tomllib
 from difflib import SequenceMatcher
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
@@ -20,9 +20,6 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
 
 
-S = TypeVar("S", bound=BaseModel)
-
-
 class Config:
     def __init__(self, data: Path, tables: dict[str, Any], origin: str = "configuration") -> None:
         self.data = data
@@ -30,7 +27,7 @@ class Config:
         self.origin = origin
 
     @classmethod
-    def load(cls, data: Path, file: Path | None = None, defaults: str = "") -> "Config":
+    def load(cls, data: Path, file: Path | None = None, defaults: str = "") -> Config:
         """Reads `file`, or else tertulia.toml in the data folder if there is one, over defaults."""
         path = file or data / "tertulia.toml"
         try:
@@ -47,7 +44,7 @@ class Config:
                 table[key] = _from_environment(value)
         return cls(data, tables, str(path))
 
-    def section(self, name: str, model: type[S]) -> S:
+    def section[S: BaseModel](self, name: str, model: type[S]) -> S:
         for other in self.tables.keys() - {name}:
             # Each capability declares its own table, so only a near miss can be told from one.
             if SequenceMatcher(None, name, other.lower()).ratio() > NEAR_MISS:

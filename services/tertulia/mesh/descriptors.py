@@ -3,7 +3,7 @@
 import hashlib
 import tomllib
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 import numpy as np
 from grpc import StatusCode
@@ -14,8 +14,6 @@ from tertulia.mesh.config import Section
 from tertulia.mesh.inference import Session, session
 from tertulia_client import v1
 from tertulia_client.rpc import Fault
-
-S = TypeVar("S", bound=Section)
 
 
 class Scale(Section):
@@ -31,7 +29,7 @@ class Scale(Section):
         return self
 
 
-def read_descriptor(path: Path, kind: type[S]) -> S:
+def read_descriptor[S: Section](path: Path, kind: type[S]) -> S:
     try:
         return kind.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
     except ValidationError as error:

@@ -51,7 +51,7 @@ class NatsBus(Bus):
         self._received: dict[str, int] = {}  # the last number from each origin
         self._since_yield = 0
 
-    async def __aenter__(self) -> "NatsBus":
+    async def __aenter__(self) -> NatsBus:
         self._task = asyncio.create_task(self._stay_connected())
         return self
 

@@ -3,12 +3,10 @@
 import threading
 from collections.abc import Callable
 from contextlib import ExitStack
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from tertulia.mesh import telemetry
 from tertulia.mesh.config import Config
-
-T = TypeVar("T")
 
 
 class Registry:
@@ -25,10 +23,10 @@ class Registry:
         self._locks: dict[object, threading.RLock] = {}
         self._cleanups = ExitStack()
 
-    def provide(self, kind: Callable[..., T], build: Callable[["Registry"], T]) -> None:
+    def provide[T](self, kind: Callable[..., T], build: Callable[[Registry], T]) -> None:
         self._builders[kind] = build
 
-    def get(self, kind: Callable[..., T]) -> T:
+    def get[T](self, kind: Callable[..., T]) -> T:
         if kind not in self._built:
             with self._locks.setdefault(kind, threading.RLock()):
                 if kind not in self._built:

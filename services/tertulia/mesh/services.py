@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, cast
 
 import grpc
 from google.protobuf import message_factory
@@ -15,12 +15,11 @@ from opentelemetry import trace
 from tertulia.mesh import telemetry
 from tertulia_client.rpc import Fault, call_shape, closing, descriptor, python_name
 
-S = TypeVar("S")
 Context = grpc.aio.ServicerContext[Any, Any]
 Admit = Callable[[MethodDescriptor, Context], None]  # raises a Fault to refuse a call
 
 
-class LocalService(Generic[S]):
+class LocalService[S]:
     def __init__(self, protocol: Callable[..., S], build: Callable[[], S]) -> None:
         self.descriptor = descriptor(protocol)
         self._build = build

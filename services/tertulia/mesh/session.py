@@ -5,15 +5,13 @@ import time
 from collections.abc import Callable, Collection, Coroutine
 from contextlib import ExitStack
 from datetime import datetime, timedelta
-from typing import Any, TypeVar
+from typing import Any
 
 from tertulia.mesh import telemetry
 from tertulia.mesh.bus import Bus, Subscription
 from tertulia.mesh.events import instant, new_event
 from tertulia.mesh.registry import Registry
 from tertulia_client import v1
-
-T = TypeVar("T")
 
 
 class Session:
@@ -44,7 +42,7 @@ class Session:
     def subscribe(self, name: str, topics: Collection[str]) -> Subscription:
         return self._subscriptions.enter_context(self._bus.subscribe(self.id, name, topics))
 
-    def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+    def spawn[T](self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Starts a task that ends with the conversation, and whose failure is logged."""
         task = asyncio.create_task(work, name=getattr(work, "__qualname__", None))
         self._tasks.add(task)

@@ -12,11 +12,9 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from enum import IntEnum
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from tertulia.mesh import telemetry
-
-T = TypeVar("T")
 
 MEMORY_SECONDS = 5
 BUSY_SHARE = 0.12  # a few conversations stay below it
@@ -52,7 +50,7 @@ class Workers:
         """Whether replies have lately had to queue for so long that people notice."""
         return self._reply_wait > STRAINED_SECONDS and self._share_used() > BUSY_SHARE
 
-    async def run(self, priority: Priority, work: Callable[..., T], *arguments: Any) -> T:
+    async def run[T](self, priority: Priority, work: Callable[..., T], *arguments: Any) -> T:
         """Work that is cancelled before it starts never runs."""
         result: Future[T] = Future()
         job = partial(contextvars.copy_context().run, work, *arguments)
@@ -76,7 +74,7 @@ class Workers:
             self._do(*jobs.get())
             jobs.task_done()
 
-    def _do(
+    def _do[T](
         self, priority: Priority, _: int, queued: float, job: Callable[[], T], result: Future[T]
     ) -> None:
         if result.set_running_or_notify_cancel():

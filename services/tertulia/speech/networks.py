@@ -5,12 +5,10 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from tertulia.mesh.inference import RunOptions, session
 from tertulia.mesh.workers import Priority, workers
-
-T = TypeVar("T")
 
 
 @dataclass(eq=False)
@@ -23,7 +21,7 @@ _job: ContextVar[_Job | None] = ContextVar("job", default=None)
 _wanted: set[_Job] = set()  # queued or running, and not cancelled
 
 
-async def compute(priority: Priority, work: Callable[[], T], awaited: bool) -> T:
+async def compute[T](priority: Priority, work: Callable[[], T], awaited: bool) -> T:
     """Runs `work` on the mesh's workers. Cancelling this ends it within one layer of a network."""
     job = _Job(awaited)
     job.options.log_severity_level = 4  # onnxruntime would log each cancellation as an error

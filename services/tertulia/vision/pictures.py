@@ -22,7 +22,7 @@ def open_image(image: v1.Image) -> PIL.Image.Image:
         opened = PIL.Image.open(io.BytesIO(image.data), formats=["JPEG", "PNG"])
         if opened.width * opened.height <= MAX_PIXELS:
             return opened
-    except (OSError, ValueError, PIL.Image.DecompressionBombError):
+    except OSError, ValueError, PIL.Image.DecompressionBombError:
         pass
     raise invalid(f"an image must be a JPEG or PNG file of at most {MAX_PIXELS:,} pixels")
 
@@ -45,10 +45,13 @@ class Box(NamedTuple):
     def area(self) -> float:
         return max(self.x1 - self.x0, 0) * max(self.y1 - self.y0, 0)
 
-    def within(self, other: "Box") -> "Box":
-        return Box(*map(max, self[:2], other[:2]), *map(min, self[2:], other[2:]))
+    def within(self, other: Box) -> Box:
+        return Box(
+            *map(max, self[:2], other[:2], strict=True),
+            *map(min, self[2:], other[2:], strict=True),
+        )
 
-    def overlap(self, other: "Box") -> float:
+    def overlap(self, other: Box) -> float:
         """Intersection over union."""
         shared = self.within(other).area
         return shared / (self.area + other.area - shared) if shared else 0.0

@@ -6,7 +6,7 @@ import threading
 from collections.abc import AsyncIterable, AsyncIterator, Callable
 from concurrent.futures import Future
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from tertulia.mesh import telemetry
 from tertulia.mesh.descriptors import unusable
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from tertulia.vision.things.detr import Detr
     from tertulia.vision.watcher import Watcher
 
-T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +46,7 @@ class Vision:
                 yield await workers.run(priority, watcher, request)
 
     async def find_faces(self, request: v1.FindFacesRequest) -> v1.FindFacesResponse:
-        def find(model: "FaceModel") -> v1.FindFacesResponse:
+        def find(model: FaceModel) -> v1.FindFacesResponse:
             from tertulia.vision.faces.tracking import FaceTracker
 
             return v1.FindFacesResponse(faces=FaceTracker(model)(decode(request.image), "", 0))
@@ -55,8 +54,8 @@ class Vision:
         return await workers.run(Priority.PARTIAL, find, await asyncio.wrap_future(self._faces))
 
     @cached_property
-    def _faces(self) -> Future["FaceModel"]:
-        def load() -> "FaceModel":
+    def _faces(self) -> Future[FaceModel]:
+        def load() -> FaceModel:
             from tertulia.vision.faces.models import load_face_model
 
             return load_face_model(self._registry, self._settings)
@@ -64,8 +63,8 @@ class Vision:
         return _in_background(load)
 
     @cached_property
-    def _watched_models(self) -> tuple[Future["FaceModel"], Future["Detr"]]:
-        def load() -> "Detr":
+    def _watched_models(self) -> tuple[Future[FaceModel], Future[Detr]]:
+        def load() -> Detr:
             from tertulia.vision.things.detr import Detr
 
             if not self._settings.things:
@@ -79,13 +78,13 @@ class Vision:
             things.add_done_callback(partial(_report, "object recognition"))
         return faces, things
 
-    def _new_watcher(self) -> "Watcher":
+    def _new_watcher(self) -> Watcher:
         from tertulia.vision.watcher import Watcher
 
         return Watcher(*self._watched_models, self._settings.search_seconds)
 
 
-def _in_background(load: Callable[[], T]) -> Future[T]:
+def _in_background[T](load: Callable[[], T]) -> Future[T]:
     """On a thread that a download cannot make the process wait for at its exit."""
     model: Future[T] = Future()
     model.set_running_or_notify_cancel()  # a caller who gives up must not cancel it for the others
@@ -100,7 +99,7 @@ def _in_background(load: Callable[[], T]) -> Future[T]:
     return model
 
 
-def _report(capability: str, model: Future[T]) -> None:
+def _report[T](capability: str, model: Future[T]) -> None:
     if isinstance(error := model.exception(), Fault):
         log.warning("%s is off: %s", capability, error)
     elif error:

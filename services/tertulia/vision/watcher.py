@@ -3,7 +3,6 @@
 import time
 from concurrent.futures import Future
 from contextlib import suppress
-from typing import TypeVar
 
 import cv2
 
@@ -15,12 +14,10 @@ from tertulia.vision.things.tracking import ThingTracker
 from tertulia_client import v1
 from tertulia_client.rpc import Fault
 
-T = TypeVar("T")
-
 cv2.setNumThreads(0)  # its own threads would not give way to speech
 
 
-def loaded(model: Future[T]) -> T | None:
+def loaded[T](model: Future[T]) -> T | None:
     return model.result() if model.done() and not model.exception() else None
 
 

@@ -5,7 +5,6 @@ import io
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 import soundfile
 from PIL import Image
@@ -17,7 +16,6 @@ from tertulia_gateway.settings import check_zone
 from tertulia_gateway.study.emissor import dialects
 from tertulia_gateway.study.emissor.writing import AGENT_SIDE, HEARD_IN, PROGRAM, SIDE, SPEAKER
 
-T = TypeVar("T")
 MAX_FILE_BYTES = 256 * 1024 * 1024
 SOURCE = "import"
 
@@ -117,7 +115,7 @@ class Folder:
     def _inside(self, name: str | Path) -> Path:
         try:
             path = (self._path / str(name).replace("\\", "/")).resolve()
-        except (ValueError, RuntimeError):  # a null byte, or a loop of links
+        except ValueError, RuntimeError:  # a null byte, or a loop of links
             raise invalid(f"{self._path}: {name!r} is not the name of a file") from None
         if not path.is_relative_to(self._path):
             raise invalid(f"{self._path}: {name} lies outside the scenario's folder")
@@ -125,7 +123,7 @@ class Folder:
             raise invalid(f"{path} is not a file of at most {MAX_FILE_BYTES // 2**20} MiB")
         return path
 
-    def _json(self, path: Path, kind: type[T]) -> T:
+    def _json[T](self, path: Path, kind: type[T]) -> T:
         try:
             return TypeAdapter(kind).validate_json(self._text(path))
         except ValidationError as error:
@@ -147,5 +145,5 @@ def _measure(path: Path, signal: v1.Signal) -> None:
         else:
             with Image.open(path, formats=["JPEG", "PNG"]) as picture:
                 picture.load()
-    except (OSError, soundfile.LibsndfileError, SyntaxError, Image.DecompressionBombError):
+    except OSError, soundfile.LibsndfileError, SyntaxError, Image.DecompressionBombError:
         raise invalid(f"{path} is not a whole WAV, JPEG or PNG file") from None

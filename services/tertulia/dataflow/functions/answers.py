@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, NewType, TypeVar
+from typing import Any, NewType
 
 from tertulia.dataflow.constraints import Anything, Constraint, resembles
 from tertulia.dataflow.context import Context
@@ -15,7 +15,6 @@ from tertulia.dataflow.problems import Choice, Puzzled, Unavailable, Unconfirmed
 from tertulia.dataflow.types import inner
 from tertulia.dataflow.wording import counted, listed
 
-T = TypeVar("T")
 Recipient = NewType("Recipient", object)
 
 NOTHING_PENDING = [
@@ -28,7 +27,7 @@ PLAIN_YES = re.compile(r"\W*(yes|yeah|yep|sure|ok|okay)\W*(please|thanks|thank y
 
 
 @function
-def ConfirmAndReturnAction(context: Context) -> Intension[T]:
+def ConfirmAndReturnAction[T](context: Context) -> Intension[T]:
     pending = _unanswered(context)
     if pending.follow_up:
         return Intension(constant(_answered(context, pending.follow_up.yes(context))))
@@ -52,7 +51,7 @@ def DoNotConfirm(context: Context) -> object:
 
 
 @function("Choose", "ChooseCreateEvent", "ChooseUpdateEvent")
-def choose(context: Context, index: int, intension: Intension[T]) -> Intension[T]:
+def choose[T](context: Context, index: int, intension: Intension[T]) -> Intension[T]:
     request, options = _open_options(context)
     if index != LAST and not 1 <= index <= len(options):
         raise Puzzled(f"I only offered {counted(len(options), 'option')}. Which would you like?")
@@ -60,14 +59,14 @@ def choose(context: Context, index: int, intension: Intension[T]) -> Intension[T
 
 
 @function("ChooseCreateEventFromConstraint", "ChooseUpdateEventFromConstraint")
-def choose_event(
+def choose_event[T](
     context: Context, constraint: Constraint[Event], intension: Intension[T]
 ) -> Intension[T]:
     return Intension(_pick_by_description(context, constraint))
 
 
 @function
-def ChoosePersonFromConstraint(
+def ChoosePersonFromConstraint[T](
     context: Context, constraint: Constraint[Recipient], intension: Intension[T]
 ) -> Intension[T]:
     return Intension(_pick_by_description(context, constraint))
@@ -78,13 +77,13 @@ def ChoosePersonFromConstraint(
     "ConfirmUpdateAndReturnActionIntension",
     "ConfirmDeleteAndReturnAction",
 )
-def confirm_restated(context: Context, constraint: Constraint[Event]) -> Intension[T]:
+def confirm_restated[T](context: Context, constraint: Constraint[Event]) -> Intension[T]:
     _check_action(context.node.function, _open_options(context)[0].resolved.function)
     return Intension(_pick_by_description(context, constraint))
 
 
 @function
-def item(t: T) -> Event:
+def item[T](t: T) -> Event:
     """The event that an action wrote."""
     if getattr(t, "item", None) is None:
         raise Puzzled("I'm not sure which event you mean. Can you describe it?")
@@ -120,7 +119,7 @@ def _unanswered(context: Context) -> Pending:
     return Pending() if context.answered else context.question()
 
 
-def _answered(context: Context, result: T) -> T:
+def _answered[T](context: Context, result: T) -> T:
     context.answered = True
     return result
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
 from tertulia.dataflow import replies
 from tertulia.dataflow.constraints import (
@@ -21,9 +21,6 @@ from tertulia.dataflow.library import function
 from tertulia.dataflow.problems import Choice, NoMatch, Question, Unsupported
 from tertulia.dataflow.types import read_field
 
-T = TypeVar("T")
-U = TypeVar("U")
-
 LAST = -1
 
 
@@ -36,7 +33,7 @@ class Path:
 
 
 @dataclass(frozen=True)
-class Size(Constraint[Sequence[T]]):
+class Size[T](Constraint[Sequence[T]]):
     constraint: Constraint[float]
 
     def allows(self, value: Sequence[T]) -> bool:
@@ -44,7 +41,7 @@ class Size(Constraint[Sequence[T]]):
 
 
 @function
-def Yield(context: Context, output: T) -> None:
+def Yield[T](context: Context, output: T) -> None:
     node = context.node.args["output"]
     context.tell(replies.describe(context, node))
     context.exchange.requests.append(node)
@@ -52,18 +49,18 @@ def Yield(context: Context, output: T) -> None:
 
 
 @function
-def do(arg1: T, arg2: U) -> U:
+def do[T, U](arg1: T, arg2: U) -> U:
     return arg2
 
 
 @function
-def Execute(context: Context, intension: Intension[T]) -> T:
+def Execute[T](context: Context, intension: Intension[T]) -> T:
     value: T = context.run(intension.node)
     return value
 
 
 @function
-def intension(context: Context, extension: T) -> Intension[T]:
+def intension[T](context: Context, extension: T) -> Intension[T]:
     return Intension(context.node.args["extension"])
 
 
@@ -78,42 +75,42 @@ def numberToIndexPath(number: int) -> Path:
 
 
 @function("EmptyStructConstraint", "AlwaysTrueConstraint")
-def anything() -> Constraint[T]:
+def anything[T]() -> Constraint[T]:
     return Anything()
 
 
 @function
-def AlwaysFalseConstraint() -> Constraint[T]:
+def AlwaysFalseConstraint[T]() -> Constraint[T]:
     return Not(Anything())
 
 
 @function
-def alwaysTrueConstraintConstraint(type_constraint: Constraint[T]) -> Constraint[Constraint[T]]:
+def alwaysTrueConstraintConstraint[T](type_constraint: Constraint[T]) -> Constraint[Constraint[T]]:
     return Anything()
 
 
 @function("&", "andConstraint")
-def conjunction(c1: Constraint[T], c2: Constraint[T]) -> Constraint[T]:
+def conjunction[T](c1: Constraint[T], c2: Constraint[T]) -> Constraint[T]:
     return both(c1, c2)
 
 
 @function
-def orConstraint(constraint1: Constraint[T], constraint2: Constraint[T]) -> Constraint[T]:
+def orConstraint[T](constraint1: Constraint[T], constraint2: Constraint[T]) -> Constraint[T]:
     return Or((constraint1, constraint2))
 
 
 @function
-def negate(constraint: Constraint[T]) -> Constraint[T]:
+def negate[T](constraint: Constraint[T]) -> Constraint[T]:
     return Not(constraint)
 
 
 @function
-def allows(constraint: Constraint[T], value: T) -> bool:
+def allows[T](constraint: Constraint[T], value: T) -> bool:
     return constraint.allows(value)
 
 
 @function("?=", "?<", "?>", "?<=", "?>=")
-def comparison(context: Context, reference: T) -> Constraint[T]:
+def comparison[T](context: Context, reference: T) -> Constraint[T]:
     if reference is None:
         raise Question("I don't know that. Can you tell me what it is?")
     _holds(context.node.function[1:], reference, reference)
@@ -121,12 +118,12 @@ def comparison(context: Context, reference: T) -> Constraint[T]:
 
 
 @function("?~=")
-def fuzzy(reference: T) -> Constraint[T]:
+def fuzzy[T](reference: T) -> Constraint[T]:
     return Compare("~=" if isinstance(reference, str) else "=", reference)
 
 
 @function("==", "<", ">", "<=", ">=")
-def compare(context: Context, x: T, y: T) -> bool:
+def compare[T](context: Context, x: T, y: T) -> bool:
     if x is None or y is None:
         raise Question("I don't know enough to compare those. Can you tell me more?")
     if isinstance(x, datetime) and isinstance(y, datetime):
@@ -143,7 +140,7 @@ def _holds(op: str, x: object, y: object) -> bool:
 
 
 @function("+", "-")
-def arithmetic(context: Context, x: T, y: T) -> T:
+def arithmetic[T](context: Context, x: T, y: T) -> T:
     if isinstance(x, Sequence):
         raise Unsupported("I can't calculate with those.")
     left: Any = x
@@ -196,27 +193,27 @@ def last_place() -> int:
 
 
 @function("List.Nil")
-def empty_list() -> Sequence[T]:
+def empty_list[T]() -> Sequence[T]:
     return ()
 
 
 @function
-def append(list: Sequence[T], value: T) -> Sequence[T]:
+def append[T](list: Sequence[T], value: T) -> Sequence[T]:
     return (*list, value)
 
 
 @function
-def size(list: Sequence[T]) -> int:
+def size[T](list: Sequence[T]) -> int:
     return len(list)
 
 
 @function
-def take(list: Sequence[T], number: int) -> Sequence[T]:
+def take[T](list: Sequence[T], number: int) -> Sequence[T]:
     return tuple(list[:number] if number >= 0 else list[number:])
 
 
 @function
-def singleton(list: Sequence[T]) -> T:
+def singleton[T](list: Sequence[T]) -> T:
     if not list:
         raise NoMatch
     if len(list) > 1:
@@ -225,19 +222,19 @@ def singleton(list: Sequence[T]) -> T:
 
 
 @function
-def listSize(
+def listSize[T](
     constraint: Constraint[float], type_constraint: Constraint[Sequence[T]]
 ) -> Constraint[Sequence[T]]:
     return both(type_constraint, Size(constraint))
 
 
 @function("minBy", "maxBy")
-def extreme(context: Context, list: Sequence[T], path: Path) -> T:
+def extreme[T](context: Context, list: Sequence[T], path: Path) -> T:
     try:
         known = [item for item in list if read_field(item, path.name) is not None]
         if not known:
             raise NoMatch("I don't know that for any of them.")
         pick = min if context.node.function == "minBy" else max
         return pick(known, key=lambda item: read_field(item, path.name))
-    except (AttributeError, TypeError):
+    except AttributeError, TypeError:
         raise Unsupported("I can't put those in order.") from None

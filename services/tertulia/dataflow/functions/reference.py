@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 from tertulia.dataflow.constraints import Anything, Constraint, Field, both, conjuncts
 from tertulia.dataflow.context import Context
@@ -16,13 +16,11 @@ from tertulia.dataflow.lispress import Type
 from tertulia.dataflow.problems import Choice, NoMatch, Puzzled
 from tertulia.dataflow.types import fits, inner, subtypes
 
-T = TypeVar("T")
-
 OUTPUT = Path("output")
 
 
 @dataclass(frozen=True)
-class Extension(Constraint[Intension[T]]):
+class Extension[T](Constraint[Intension[T]]):
     """The node's value satisfies a constraint."""
 
     constraint: Constraint[T]
@@ -33,7 +31,7 @@ class Extension(Constraint[Intension[T]]):
 
 
 @dataclass(frozen=True)
-class Role(Constraint[Intension[T]]):
+class Role[T](Constraint[Intension[T]]):
     path: Path
 
     def allows(self, value: Intension[T]) -> bool:
@@ -44,7 +42,7 @@ class Role(Constraint[Intension[T]]):
 
 
 @dataclass(frozen=True)
-class Cursor(Constraint[Intension[T]]):
+class Cursor[T](Constraint[Intension[T]]):
     """The item some steps along its list from the one that a constraint finds."""
 
     constraint: Constraint[Intension[T]]
@@ -55,37 +53,37 @@ class Cursor(Constraint[Intension[T]]):
 
 
 @function
-def extensionConstraint(constraint: Constraint[T]) -> Constraint[Intension[T]]:
+def extensionConstraint[T](constraint: Constraint[T]) -> Constraint[Intension[T]]:
     return Extension(constraint)
 
 
 @function
-def roleConstraint(path: Path) -> Constraint[Intension[T]]:
+def roleConstraint[T](path: Path) -> Constraint[Intension[T]]:
     return Role(path)
 
 
 @function
-def ActionIntensionConstraint() -> Constraint[Intension[T]]:
+def ActionIntensionConstraint[T]() -> Constraint[Intension[T]]:
     return Role(OUTPUT)
 
 
 @function
-def ConstraintTypeIntension() -> Constraint[Intension[Constraint[T]]]:
+def ConstraintTypeIntension[T]() -> Constraint[Intension[Constraint[T]]]:
     return Anything()
 
 
 @function
-def cursorNext(constraint: Constraint[Intension[T]]) -> Constraint[Intension[T]]:
+def cursorNext[T](constraint: Constraint[Intension[T]]) -> Constraint[Intension[T]]:
     return Cursor(constraint, 1)
 
 
 @function
-def cursorPrevious(constraint: Constraint[Intension[T]]) -> Constraint[Intension[T]]:
+def cursorPrevious[T](constraint: Constraint[Intension[T]]) -> Constraint[Intension[T]]:
     return Cursor(constraint, -1)
 
 
 @function
-def refer(context: Context, constraint: Constraint[Intension[T]]) -> Intension[T]:
+def refer[T](context: Context, constraint: Constraint[Intension[T]]) -> Intension[T]:
     kind, parts = inner(context.node.type), conjuncts(constraint)
     if parts == [Role(OUTPUT)]:
         return Intension(_last_request(context, kind))
@@ -152,7 +150,7 @@ def _so_far(context: Context) -> Iterator[Exchange]:
         yield Exchange(exchange.turn_id, None, [*exchange.requests, *found], exchange.offers)
 
 
-def _along(context: Context, current: Intension[T], steps: int) -> Intension[T]:
+def _along[T](context: Context, current: Intension[T], steps: int) -> Intension[T]:
     kind = current.node.type
     for matches in _mentioned(context, kind, Anything()):
         for match in matches:

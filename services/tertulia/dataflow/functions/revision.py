@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime, time
 from itertools import chain, islice
-from typing import Any, NewType, TypeVar
+from typing import Any, NewType
 
 from tertulia.dataflow.constraints import (
     Anything,
@@ -23,8 +23,6 @@ from tertulia.dataflow.lispress import Type
 from tertulia.dataflow.problems import Puzzled
 from tertulia.dataflow.types import DYNAMIC, fits, inner
 
-T = TypeVar("T")
-U = TypeVar("U")
 # SMCalFlow names a few of its general functions after events, which are the calendar's.
 Event = NewType("Event", object)
 
@@ -46,7 +44,7 @@ def QueryEventIntensionConstraint() -> Constraint[Intension[Constraint[Event]]]:
 
 
 @function
-def ReviseConstraint(
+def ReviseConstraint[T, U](
     context: Context,
     root_location: Intension[T],
     old_location: Constraint[Intension[Constraint[U]]],
@@ -56,7 +54,7 @@ def ReviseConstraint(
 
 
 @function
-def NewClobber(
+def NewClobber[T, U](
     context: Context,
     intension: Intension[T],
     slot_constraint: Constraint[Intension[U]],
@@ -73,7 +71,7 @@ def NewClobber(
 
 
 @function
-def revised(context: Context, old: Constraint[T], new: Constraint[T]) -> Constraint[T]:
+def revised[T](context: Context, old: Constraint[T], new: Constraint[T]) -> Constraint[T]:
     """The node that a revision puts in the place of the old constraint."""
     for rule in context.library.rules("merger", inner(context.node.type)):
         merged: Constraint[T] = rule(context, old, new)

@@ -45,11 +45,11 @@ class Agenda:
         # Called with the owner's id and the uid, inside the transaction that changes an entry.
         self.watchers: list[Callable[[str, str], None]] = []
 
-    def calendar(self, owner: v1.Person, zone: tzinfo) -> "Calendar":
+    def calendar(self, owner: v1.Person, zone: tzinfo) -> Calendar:
         """A stored person's calendar, as seen from a zone. Cheap: make one for each turn."""
         return Calendar(self, owner, zone)
 
-    def in_memory(self, owner: v1.Person, zone: tzinfo) -> "Calendar":
+    def in_memory(self, owner: v1.Person, zone: tzinfo) -> Calendar:
         """For a speaker without consent. It starts from what is stored under their id, if anything.
 
         Its writes reach no file and nobody else, and last as long as the caller holds it.

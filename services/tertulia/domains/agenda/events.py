@@ -86,13 +86,13 @@ class Event:
         """The zone in which the stored times repeat."""
         return ZoneInfo(self.zone) if self.zone else UTC
 
-    def seen_from(self, zone: tzinfo) -> "Event":
+    def seen_from(self, zone: tzinfo) -> Event:
         if self.zone:
             return self
         start, end = (time.replace(tzinfo=zone).astimezone(UTC) for time in (self.start, self.end))
         return replace(self, start=start, end=end)
 
-    def as_stored(self, zone: tzinfo) -> "Event":
+    def as_stored(self, zone: tzinfo) -> Event:
         """The reverse of `seen_from`. A timed event that is written to stops floating."""
         if not self.all_day:
             start, end = self.start.astimezone(UTC), self.end.astimezone(UTC)
@@ -102,7 +102,7 @@ class Event:
         start, end = (datetime(day.year, day.month, day.day, tzinfo=UTC) for day in (first, last))
         return replace(self, start=start, end=end + timedelta(days=1), zone="")
 
-    def at(self, start: datetime) -> "Event":
+    def at(self, start: datetime) -> Event:
         """The occurrence of this series that begins at a stored time."""
         # Spelled out, because `replace` would take most of the time of expanding a series.
         return Event(

@@ -66,7 +66,7 @@ class Calendars:
         try:
             zone = ZoneInfo(request.zone or "UTC")
             start, end = instant(request.start), instant(request.end)
-        except (KeyError, ValueError, OSError):
+        except KeyError, ValueError, OSError:
             raise invalid("a period needs two times, and a zone such as Europe/Amsterdam") from None
         if not timedelta() < end - start <= MAX_PERIOD:
             raise invalid("a period ends after its start, and within 366 days")

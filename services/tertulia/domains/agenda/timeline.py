@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import accumulate
 from operator import attrgetter
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from tertulia.domains.agenda.events import Entry, Event, repeats, series_of
 
@@ -21,7 +21,6 @@ START = attrgetter("start")
 
 # Someone on an event: their person id, which may be empty, and their name.
 Guest = tuple[str, str]
-K = TypeVar("K")
 
 
 class Page(NamedTuple):
@@ -57,7 +56,7 @@ class Timeline:
 
     def only(
         self, *, subjects: Collection[str] | None = None, guests: Collection[Guest] | None = None
-    ) -> "Timeline":
+    ) -> Timeline:
         """Leaves out what has none of these subjects, or none of these guests, at any time.
 
         A changed occurrence keeps its whole series in, so the caller still checks each one.
@@ -173,7 +172,7 @@ def _bind(events: list[Event]) -> Page:
     return Page(events, list(accumulate((event.end for event in events), max)))
 
 
-def _unlist(index: dict[K, set[str]], keys: Iterable[K], uid: str) -> None:
+def _unlist[K](index: dict[K, set[str]], keys: Iterable[K], uid: str) -> None:
     for key in keys:
         if key in index:
             index[key].discard(uid)

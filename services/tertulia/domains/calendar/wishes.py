@@ -37,7 +37,7 @@ class When:
     moments: Constraint[datetime] = OPEN
 
     @classmethod
-    def of(cls, constraint: Constraint[datetime], zone: ZoneInfo) -> "When":
+    def of(cls, constraint: Constraint[datetime], zone: ZoneInfo) -> When:
         fields, rest = _by_field(conjuncts(constraint))
         if moment := pinned(constraint):
             moment = local(moment, zone)
@@ -93,7 +93,7 @@ class Wish:
     rest: tuple[Constraint[Event], ...] = ()
 
     @classmethod
-    def of(cls, constraint: Constraint[Event], zone: ZoneInfo) -> "Wish":
+    def of(cls, constraint: Constraint[Event], zone: ZoneInfo) -> Wish:
         fields, rest = _by_field(conjuncts(constraint))
         during = [part.when for part in rest if isinstance(part, During)]
         starts = fields.pop("start", OPEN)

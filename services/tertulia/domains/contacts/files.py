@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from tertulia_client.rpc import invalid
 
@@ -13,9 +13,6 @@ class Part(Protocol):
     data: bytes
 
 
-P = TypeVar("P", bound=Part)
-
-
 class Unreadable(Exception):
     """What is wrong with a file, and on which line."""
 
@@ -23,7 +20,7 @@ class Unreadable(Exception):
         super().__init__(f"line {line}: {reason}")
 
 
-async def receive(parts: AsyncIterator[P]) -> tuple[P, bytes]:
+async def receive[P: Part](parts: AsyncIterator[P]) -> tuple[P, bytes]:
     """The first message of an upload, and the whole file."""
     first, data = None, bytearray()
     async for part in parts:

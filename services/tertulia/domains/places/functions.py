@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import NewType, TypeVar
+from typing import NewType
 
 from tertulia.dataflow import (
     Choice,
@@ -33,7 +33,6 @@ from tertulia.domains.places.kinds import PlaceFeature, has_feature, overpass_fi
 from tertulia.domains.places.values import LocationKeyphrase, Place, Point
 from tertulia.domains.places.web import Down
 
-T = TypeVar("T")
 Money = NewType("Money", str)
 
 SPOKEN_PLACES = 3
@@ -201,7 +200,7 @@ def PlaceHasFeature(context: Context, feature: PlaceFeature, place: Place) -> bo
     return has_feature(looked_up(context, place), feature)
 
 
-def _offer_detail(name: str, read: Callable[[Place], T]) -> None:
+def _offer_detail[T](name: str, read: Callable[[Place], T]) -> None:
     def detail(context: Context, obj: Place) -> T:
         return read(looked_up(context, obj))
 

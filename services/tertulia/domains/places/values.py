@@ -15,7 +15,7 @@ class Point:
     latitude: float
     longitude: float
 
-    def kilometres_to(self, other: "Point") -> float:
+    def kilometres_to(self, other: Point) -> float:
         here, there = math.radians(self.latitude), math.radians(other.latitude)
         across = math.radians(other.longitude - self.longitude)
         chord = math.sin((there - here) / 2) ** 2

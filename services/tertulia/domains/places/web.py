@@ -10,7 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from tertulia.mesh.config import Section
 from tertulia.mesh.registry import Registry
@@ -18,7 +18,6 @@ from tertulia.mesh.registry import Registry
 if TYPE_CHECKING:
     import httpx
 
-T = TypeVar("T")
 
 MAX_CACHED = 512
 MAX_REPLY_BYTES = 4 * 1024 * 1024
@@ -58,7 +57,7 @@ class Web:
         self._registry = registry
 
     @cached_property
-    def client(self) -> "httpx.Client":
+    def client(self) -> httpx.Client:
         import httpx  # slow, and a site may never ask
 
         agent = f"Tertulia/0.1 (self-hosted assistant; {self.settings.contact or 'no contact set'})"
@@ -67,7 +66,7 @@ class Web:
         return client
 
 
-class Provider(Generic[T]):
+class Provider[T]:
     def __init__(
         self, web: Web, url: str, read: Callable[[Any], T], *, gap: float, lifetime: float
     ) -> None:
@@ -121,7 +120,7 @@ class Provider(Generic[T]):
                     if len(body) > MAX_REPLY_BYTES or time.monotonic() > deadline:
                         raise ValueError("the reply does not end")
             return self._read(json.loads(body))
-        except (httpx.HTTPError, ValueError, LookupError, TypeError, AttributeError):
+        except httpx.HTTPError, ValueError, LookupError, TypeError, AttributeError:
             self._resting_until = time.monotonic() + min(rest, MAX_REST_SECONDS)
             raise Down from None
         finally:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from datetime import date, datetime, time, timedelta, tzinfo
 from functools import reduce
-from typing import Any, TypeVar
+from typing import Any
 
 from tertulia.dataflow import And, Compare, Constraint, Field, Not, Or
 from tertulia.domains.time.values import (
@@ -18,8 +18,6 @@ from tertulia.domains.time.values import (
     seconds_of,
 )
 
-T = TypeVar("T", date, datetime)
-P = TypeVar("P", int, datetime)
 # The end is excluded, and a single moment lasts one TICK.
 Span = tuple[datetime, datetime]
 TICK = timedelta(seconds=1)
@@ -94,7 +92,7 @@ def clock_spans(constraint: Constraint[time]) -> list[tuple[int, int]]:
     return _cover(constraint, WHOLE_DAY, leaf)
 
 
-def unite(parts: list[tuple[P, P]]) -> list[tuple[P, P]]:
+def unite[P: (int, datetime)](parts: list[tuple[P, P]]) -> list[tuple[P, P]]:
     merged: list[tuple[P, P]] = []
     for start, end in sorted(parts):
         if merged and start <= merged[-1][1]:
@@ -104,12 +102,14 @@ def unite(parts: list[tuple[P, P]]) -> list[tuple[P, P]]:
     return merged
 
 
-def intersect(one: list[tuple[P, P]], other: list[tuple[P, P]]) -> list[tuple[P, P]]:
+def intersect[P: (int, datetime)](
+    one: list[tuple[P, P]], other: list[tuple[P, P]]
+) -> list[tuple[P, P]]:
     shared = ((max(a, c), min(b, d)) for a, b in one for c, d in other)
     return [(start, end) for start, end in shared if start < end]
 
 
-def gaps(taken: list[tuple[P, P]], within: tuple[P, P]) -> list[tuple[P, P]]:
+def gaps[P: (int, datetime)](taken: list[tuple[P, P]], within: tuple[P, P]) -> list[tuple[P, P]]:
     """What is left of a span. `taken` is in order, without overlaps."""
     starts = [within[0]] + [span[1] for span in taken]
     ends = [span[0] for span in taken] + [within[1]]
@@ -139,7 +139,7 @@ def _compared(op: str, value: Any, step: Any) -> tuple[Any, Any]:
     return low, high
 
 
-def _cover(
+def _cover[P: (int, datetime)](
     constraint: Constraint[Any],
     whole: tuple[P, P],
     leaf: Callable[[Constraint[Any]], list[tuple[P, P]]],
@@ -154,7 +154,7 @@ def _cover(
     return leaf(constraint)
 
 
-def _hull(
+def _hull[T: (date, datetime)](
     constraint: Constraint[Any], leaf: Callable[[Constraint[Any]], tuple[T | None, T | None]]
 ) -> tuple[T | None, T | None]:
     if not isinstance(constraint, And | Or):

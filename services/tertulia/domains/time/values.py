@@ -60,7 +60,7 @@ class Period:
     def after(self, day: date) -> date:
         return day + relativedelta(days=self.days, months=self.months)
 
-    def __neg__(self) -> "Period":
+    def __neg__(self) -> Period:
         return Period(-self.days, -self.months)
 
 

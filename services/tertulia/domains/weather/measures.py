@@ -37,13 +37,13 @@ class Measure:
         value = round((self.value * size + zero - new_zero) / new_size, DECIMALS.get(unit, 0))
         return replace(self, value=value + 0.0, unit=unit)  # never minus zero
 
-    def _against(self, other: "Measure") -> tuple[float, float]:
+    def _against(self, other: Measure) -> tuple[float, float]:
         ours, theirs = self.to(other.unit).value, other.value
         if ours is None or theirs is None:
             raise NoMatch("The forecast doesn't say. Is there another day I can check?")
         return ours, theirs
 
-    def __lt__(self, other: "Measure") -> bool:
+    def __lt__(self, other: Measure) -> bool:
         ours, theirs = self._against(other)
         return ours < theirs
 

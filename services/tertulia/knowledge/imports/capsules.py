@@ -123,7 +123,7 @@ def _objects(text: str, name: str) -> Iterator[Any]:
             raise invalid(
                 f"{name}:{error.lineno}: not JSON: {error.msg}, column {error.colno}"
             ) from None
-        except (RecursionError, ValueError):
+        except RecursionError, ValueError:
             raise invalid(
                 f"{name}: its JSON is nested too deeply, or has too long a number"
             ) from None

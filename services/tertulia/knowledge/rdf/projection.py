@@ -260,5 +260,5 @@ def _text(value: str, kind: str = "string") -> Literal:
 def _zone(name: str) -> ZoneInfo:
     try:
         return ZoneInfo(name or "UTC")
-    except (LookupError, ValueError, OSError):  # an imported scenario's
+    except LookupError, ValueError, OSError:  # an imported scenario's
         return ZoneInfo("UTC")

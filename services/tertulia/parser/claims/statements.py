@@ -43,7 +43,7 @@ class Referent:
 
     kind: str
     text: str = ""
-    of: "Referent | None" = None
+    of: Referent | None = None
 
     def program(self) -> Call:
         owner = [self.of.program()] if self.of else []
@@ -55,12 +55,12 @@ class Referent:
         fixed = {"Speaker": _fold(speaker) or STRANGER_LABEL, "Agent": AGENT_LABEL, "Wh": "?"}
         return fixed.get(self.kind) or _fold(self.text)
 
-    def resolved(self, pronouns: "dict[str, Referent]") -> "Referent":
+    def resolved(self, pronouns: dict[str, Referent]) -> Referent:
         if self.of:
             return replace(self, of=self.of.resolved(pronouns))
         return pronouns.get(self.text.lower(), self) if self.kind == "Pronoun" else self
 
-    def appositions(self) -> "Iterator[Statement]":
+    def appositions(self) -> Iterator[Statement]:
         """That Mira is my sister, from "my sister Mira"."""
         if self.of:
             yield from self.of.appositions()
@@ -89,7 +89,7 @@ class Statement:
     def referents(self) -> list[Referent]:
         return [self.subject, self.object] if self.object else [self.subject]
 
-    def resolved(self, pronouns: dict[str, Referent]) -> "Statement":
+    def resolved(self, pronouns: dict[str, Referent]) -> Statement:
         return replace(
             self,
             subject=self.subject.resolved(pronouns),

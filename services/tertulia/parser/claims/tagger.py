@@ -72,7 +72,7 @@ class Tagger:
         chances: NDArray[np.float32] = acts[0]
         return chances
 
-    def emotion(self, words: Sequence[Word]) -> "v1.Emotion":
+    def emotion(self, words: Sequence[Word]) -> v1.Emotion:
         vectors = self._pieces.embed(encode(words, self._pieces).ids)
         (scores,) = self._emotion.run(None, {"vectors": vectors})
         emotion: v1.Emotion = getattr(v1, f"EMOTION_{EMOTIONS[scores.argmax()].upper()}")

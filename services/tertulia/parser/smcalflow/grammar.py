@@ -25,6 +25,6 @@ class Grammar:
                 build((symbol, 1 if symbol in COPIES else None) for symbol in symbols),
                 self._library,
             )
-        except (LispressError, MalformedError):
+        except LispressError, MalformedError:
             return False
         return True

@@ -29,7 +29,7 @@ class Vocabulary:
         self.slots = {slot: number for number, slot in enumerate(slots, POINTING + 1)}
 
     @classmethod
-    def load(cls, path: Path) -> "Vocabulary":
+    def load(cls, path: Path) -> Vocabulary:
         return cls(**json.loads(path.read_text(encoding="utf-8")))
 
     def save(self, path: Path) -> None:

@@ -34,7 +34,7 @@ class Wording:
     words: list[Word | None]
 
     @classmethod
-    def of(cls, text: str) -> "Wording":
+    def of(cls, text: str) -> Wording:
         words = list(read_words(text))
         masked = " ".join(word.text if word.number is None else "#" for word in words)
         kept: list[Word | None] = []

@@ -96,7 +96,7 @@ class Transformer(Graph):
         # The encoder takes two heads at a time: the scores of all take 150 MB in a long turn.
         groups = self.weights.width // HEAD // 2 if name.startswith("encoder") else 1
         parts = (self._split(each, groups) for each in (queries, keys, values))
-        heads = self.Concat(*map(attention, *parts), axis=0)
+        heads = self.Concat(*map(attention, *parts, strict=False), axis=0)
         joined = self.Reshape(self.Transpose(heads, perm=[1, 0, 2]), [0, -1])
         return Value(self.Add(stream, self.linear(joined, self.weights.writer(f"{name}.out_proj"))))
 

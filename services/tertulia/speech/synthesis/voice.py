@@ -39,7 +39,7 @@ class _Reading:
     prior: Frames
     ends: NDArray[np.int64]  # the frame at which each phoneme ends
 
-    def then(self, whole: "_Reading", kept: int) -> "_Reading":
+    def then(self, whole: _Reading, kept: int) -> _Reading:
         """This reading's first `kept` phonemes, and the rest as in `whole`."""
         own, other = self.ends[kept - 1], whole.ends[kept - 1]
         prior = np.concatenate([self.prior[..., :own], whole.prior[..., other:]], axis=2)

@@ -33,7 +33,7 @@ class Component:
     number: int
     name: str
     lines: dict[str, list[Line]] = field(default_factory=dict)
-    children: list["Component"] = field(default_factory=list)
+    children: list[Component] = field(default_factory=list)
 
     def line(self, name: str) -> Line | None:
         return self.lines[name][0] if name in self.lines else None

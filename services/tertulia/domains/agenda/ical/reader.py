@@ -88,7 +88,7 @@ def read_calendar(data: bytes) -> Contents:
     return contents
 
 
-def _assemble(uid: str, readers: list["_Reader"], contents: Contents) -> None:
+def _assemble(uid: str, readers: list[_Reader], contents: Contents) -> None:
     latest: dict[datetime | None, tuple[_Reader, Event]] = {}
     # Series first, since the others are dated by theirs. Later revisions replace earlier ones.
     for reader in sorted(readers, key=lambda each: (each.is_override, each.revision)):

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import TypeVar
 
 from tertulia.dataflow import (
     Choice,
@@ -45,7 +44,6 @@ from tertulia.domains.calendar.wishes import Wish, revise
 from tertulia.domains.calendar.wording import changes, in_full, is_or_was, names, opening, title
 from tertulia.domains.time.wording import say_date, say_duration
 
-P = TypeVar("P", bound=Proposal)
 # How many requests back a revision may reach a finished booking.
 LOOK_BACK = 8
 
@@ -162,10 +160,13 @@ def open_proposals(context: Context) -> Sequence[Proposal]:
 
 def _booking(commit: Node, free: Event) -> Node:
     """The request that picking a free time amounts to, which can be revised like any other."""
+    guests: list[Constraint[Event]] = [
+        Field("attendees", HasAttendee(Compare("=", each))) for each in free.people
+    ]
     wanted: Constraint[Event] = both(
         Field("start", Compare("=", free.start)),
         Field("duration", Compare("=", free.duration)),
-        *(Field("attendees", HasAttendee(Compare("=", each))) for each in free.people),
+        *guests,
     )
     args = {"constraint": constant(wanted, type_of(Constraint[Event]))}
     preflight = Node("CreatePreflightEventWrapper", type_of(CreateCommitEvent), args)
@@ -197,7 +198,9 @@ def _booked_before(desk: Desk) -> tuple[Event, Constraint[Event]] | None:
     return desk.seen(event), change.constraint(context.zone)
 
 
-def _propose(desk: Desk, kind: type[P], wish: Wish, base: Event | None, before: Event | None) -> P:
+def _propose[P: Proposal](
+    desk: Desk, kind: type[P], wish: Wish, base: Event | None, before: Event | None
+) -> P:
     context = desk.context
     if base and wish == Wish():
         raise Question(f"What would you like to change about {context.say(base)}?")

@@ -32,7 +32,7 @@ class Holiday(Enum):
 
     rule: Rule
 
-    def __new__(cls, spoken: str, rule: Rule) -> "Holiday":
+    def __new__(cls, spoken: str, rule: Rule) -> Holiday:
         holiday = object.__new__(cls)
         holiday._value_, holiday.rule = spoken, rule
         return holiday

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from tertulia.dataflow import Context, Node, NoMatch, Wordings, constants, function, reply
 from tertulia.domains.time.wording import say_moment, say_time
@@ -25,9 +25,6 @@ from tertulia.domains.weather.measures import (
 )
 from tertulia.domains.weather.table import WeatherTable
 
-A = TypeVar("A")
-T = TypeVar("T")
-
 
 class WeatherQuantifier(Enum):
     SUMMARIZE = auto()
@@ -38,7 +35,7 @@ class WeatherQuantifier(Enum):
 
 
 @dataclass(frozen=True)
-class Lambda(Generic[A, T]):
+class Lambda[A, T]:
     """A property of the weather, by name."""
 
     name: str
@@ -90,7 +87,7 @@ for _name, _property in PROPERTIES.items():
 
 
 @function
-def WeatherAggregate(
+def WeatherAggregate[T](
     context: Context,
     quantifier: WeatherQuantifier,
     property: Lambda[WeatherTable, T],
@@ -108,7 +105,7 @@ def WeatherAggregate(
 
 
 @function
-def WhenProperty(
+def WhenProperty[T](
     context: Context,
     property: Lambda[WeatherTable, T],
     quantifier: WeatherQuantifier,
