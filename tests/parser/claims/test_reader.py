@@ -96,6 +96,12 @@ def test_several_answers_are_told_together(read):
     assert labels(reading) == [("ann", "play", "chess"), ("ann", "play", "tennis")]
 
 
+@pytest.mark.parametrize("after", [("(Greet)", "Where do you live?"), CONSENT, BOOKING])
+def test_a_plain_goodbye_ends_the_conversation_after_any_question(read, after):
+    reading = read("Goodbye.", after)
+    assert (reading.program, reading.ours) == ("(Goodbye)", 1)
+
+
 def test_a_bare_name_answers_the_question_for_one(read):
     assert read("joost", ("", "Hello! What is your name?")).program == '(Introduce "joost")'
 
