@@ -117,7 +117,7 @@ async def audit(site: ClusterSite, ledger: Ledger) -> list[str]:
         claims = 0
         for conversation, expected in ledger.turns.items():
             request = v1.ReadEventsRequest(conversation_id=conversation)
-            events = [each.event async for each in recorder.read_events(request)]
+            events = [e async for page in recorder.read_events(request) for e in page.events]
             stored = [e.turn.signal.text or e.turn.program for e in events if e.HasField("turn")]
             claims += sum(event.HasField("assertion") for event in events)
             if stored != expected:

@@ -52,7 +52,8 @@ class Mesh:
 
     async def events(self, conversation_id):
         request = v1.ReadEventsRequest(conversation_id=conversation_id)
-        return [each.event async for each in self.service(v1.RecordingService).read_events(request)]
+        pages = self.service(v1.RecordingService).read_events(request)
+        return [event async for page in pages for event in page.events]
 
 
 def tertulia(*arguments, input=None):

@@ -70,7 +70,7 @@ async def test_a_type_that_only_a_component_knows_does_not_hide_a_recording(mesh
     event.other.type_url, event.other.value = "type.googleapis.com/lab.Mood", b"\x08\x01"
     mesh.registry.get(Journal).append(event)
     found = await web.post("/api/RecordingService/ReadEvents", json={"conversationId": "chat"})
-    assert found.json()[0]["event"]["other"] == {"@type": event.other.type_url}
+    assert found.json()[0]["events"][0]["other"] == {"@type": event.other.type_url}
 
 
 async def test_other_sites_are_refused_even_with_the_token(web):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from grpc import StatusCode
 
@@ -27,12 +28,12 @@ class Recording:
     @classmethod
     async def read(cls, recorder: v1.RecordingService, conversation_id: str) -> Recording:
         stream = recorder.read_events(v1.ReadEventsRequest(conversation_id=conversation_id))
-        events = [each.event async for each in stream]
+        events = [event async for page in stream for event in page.events]
         if not any(event.HasField("scenario") for event in events):
             raise Fault(StatusCode.NOT_FOUND, f"there is no scenario {conversation_id}")
         return cls(recorder, events)
 
-    @property
+    @cached_property
     def scenario(self) -> v1.Scenario:
         return [event.scenario for event in self.events if event.HasField("scenario")][-1]
 

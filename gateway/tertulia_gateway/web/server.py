@@ -71,8 +71,12 @@ def _bind(listen: str) -> socket.socket | None:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     for number in (int(port), 0):
         try:
-            return socket.create_server((host.strip("[]"), number), family=family)
+            listener = socket.create_server((host.strip("[]"), number), family=family)
         except OSError as error:
             reason = error.strerror
+        else:
+            # Or each response would wait 40 ms for the acknowledgement of its headers.
+            listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            return listener
     log.warning("the console is off: cannot listen on %s: %s", listen, reason)
     return None

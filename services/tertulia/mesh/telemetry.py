@@ -64,8 +64,6 @@ def parent(traceparent: str) -> Context:
 
 def start() -> None:
     """Starts tracing. Nothing is exported unless an OTEL_* variable says where to."""
-    from opentelemetry.sdk.metrics import MeterProvider
-    from opentelemetry.sdk.metrics.export import PeriodicExportingMetricReader
     from opentelemetry.sdk.resources import Resource
     from opentelemetry.sdk.trace import TracerProvider
     from opentelemetry.sdk.trace.export import BatchSpanProcessor
@@ -78,6 +76,9 @@ def start() -> None:
     if exporter := _exporter("traces"):
         traces.add_span_processor(BatchSpanProcessor(exporter()))
     if exporter := _exporter("metrics"):
+        from opentelemetry.sdk.metrics import MeterProvider
+        from opentelemetry.sdk.metrics.export import PeriodicExportingMetricReader
+
         reader = PeriodicExportingMetricReader(exporter())
         metrics.set_meter_provider(MeterProvider([reader], resource))
 
@@ -93,5 +94,7 @@ def _exporter(signal: str) -> type | None:
     name = os.environ.get(f"OTEL_{signal.upper()}_EXPORTER", default)
     if name == "otlp" and setting("PROTOCOL") == "http/protobuf":
         name = "otlp_proto_http"
+    if name == "none":  # looking through the entry points takes longer than most commands
+        return None
     found = entry_points(group=f"opentelemetry_{signal}_exporter", name=name)
     return next((entry.load() for entry in found), None)

@@ -53,8 +53,15 @@ class Recorder:
     async def read_events(
         self, request: v1.ReadEventsRequest
     ) -> AsyncIterator[v1.ReadEventsResponse]:
+        page: list[v1.Event] = []
+        size = 0
         async for event in self._events(conversation_id=request.conversation_id):
-            yield v1.ReadEventsResponse(event=event)
+            if (size := size + event.ByteSize()) > PART_BYTES and page:
+                yield v1.ReadEventsResponse(events=page)
+                page, size = [], event.ByteSize()
+            page.append(event)
+        if page:
+            yield v1.ReadEventsResponse(events=page)
 
     async def import_events(
         self, requests: AsyncIterator[v1.ImportEventsRequest]

@@ -194,7 +194,8 @@ def _write_rdf(recording: Recording, folder: Path) -> None:
         folder.mkdir(exist_ok=True)
         quads = dict.fromkeys(quad for event in events for quad in quads_of(event))
         path = folder / f"brain_log_{moment.astimezone(zone):%Y-%m-%d-%H-%M-%S-%f}.trig"
-        serialize(quads, path, RdfFormat.TRIG, prefixes=PREFIXES)
+        # Given a path, Oxigraph would wait for the disk after each file.
+        path.write_bytes(serialize(quads, None, RdfFormat.TRIG, prefixes=PREFIXES) or b"")
 
 
 def _dump(path: Path, value: object) -> None:

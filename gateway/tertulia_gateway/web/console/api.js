@@ -26,7 +26,7 @@ export async function readMedia(signalId) {
   return new Blob(parts.map(fromBase64));
 }
 
-export const readEvents = (conversationId) => gather("RecordingService/ReadEvents", "event", { conversationId });
+export const readEvents = (conversationId) => gather("RecordingService/ReadEvents", "events", { conversationId });
 
 export const fromBase64 = (text) => Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
 
