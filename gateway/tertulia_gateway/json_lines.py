@@ -5,33 +5,25 @@ from collections.abc import Iterator
 from functools import partial
 from typing import BinaryIO
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from tertulia_client.rpc import invalid
-
-MAX_LINE_BYTES = 2**20
+from tertulia.mesh.reading import MIB, cause
+from tertulia_client.rpc import Fault, invalid
 
 
 def read_lines[M: BaseModel](
-    file: BinaryIO, name: object, model: type[M]
+    file: BinaryIO, name: object, model: type[M], most_lines: int | None = None
 ) -> Iterator[tuple[int, M]]:
     """Each line that is not blank, with its number, as soon as it has arrived."""
-    for number, line in enumerate(iter(partial(file.readline, MAX_LINE_BYTES + 1), b""), 1):
+    for number, line in enumerate(iter(partial(file.readline, MIB + 1), b""), 1):
         try:
-            if len(line) > MAX_LINE_BYTES:
+            if len(line) > MIB:
                 raise ValueError("a line has at most 1 MiB")
+            if most_lines and number > most_lines:
+                raise ValueError(f"the file has more than {most_lines:,} lines")
             if text := line.decode("utf-8-sig").strip():
+                if not (text.startswith("{") and text.endswith("}")):
+                    raise ValueError("not JSON Lines: each line holds one whole {...} object")
                 yield number, model.model_validate(json.loads(text))
-        except (RecursionError, ValueError) as error:
-            raise invalid(f"{name}:{number}: {_cause(error)}") from None
-
-
-def _cause(error: Exception) -> str:
-    if isinstance(error, UnicodeDecodeError):
-        return "this is not UTF-8 text; save it as UTF-8"
-    if isinstance(error, json.JSONDecodeError):
-        return f"not JSON: {error.msg}, column {error.colno}"
-    if isinstance(error, ValidationError):
-        first = error.errors()[0]
-        return ": ".join([*map(str, first["loc"]), first["msg"].removeprefix("Value error, ")])
-    return str(error)
+        except (Fault, RecursionError, ValueError) as error:
+            raise invalid(f"{name}:{number}: {cause(error)}") from None

@@ -1,18 +1,20 @@
 """Scripts: JSON Lines, one step a line."""
 
-import json
 from datetime import datetime
 from pathlib import Path
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from tertulia.mesh.reading import MIB
 from tertulia.store.people import MAX_NAME_CHARACTERS
-from tertulia_client.rpc import Fault, invalid
+from tertulia_client.rpc import invalid
+from tertulia_gateway.json_lines import read_lines
 from tertulia_gateway.settings import Limits, check_zone
 from tertulia_gateway.study.expectations import Expectations
 
-MAX_SCRIPT_BYTES = 50 * 1024 * 1024
+MAX_SCRIPT_BYTES = 50 * MIB
+MAX_SCRIPT_LINES = 100_000
 
 
 class Strict(BaseModel):
@@ -23,6 +25,14 @@ class Start(Strict):
     time: datetime | None = None  # without an offset, it is in `zone`
     zone: str | None = None
     place: str | None = None
+
+    @model_validator(mode="after")
+    def _real(self) -> Self:
+        if self.zone:
+            check_zone(self.zone)
+        if self.time and not 1970 <= self.time.year <= 2240:
+            raise ValueError("the year must be from 1970 to 2240")
+        return self
 
 
 class Step(Strict):
@@ -41,40 +51,23 @@ class Step(Strict):
         kinds = [self.start is not None, typed, self.audio is not None]
         if sum(kinds) > 1 or not (any(kinds) or self.image):
             raise ValueError("a step has one of start, text, program, audio and image")
-        if self.start and self.start.zone:
-            check_zone(self.start.zone)
         return self
 
 
 def read_script(path: Path) -> list[tuple[int, Step]]:
     """The steps with their line numbers. All are checked before the first is played."""
     if path.stat().st_size > MAX_SCRIPT_BYTES:
-        raise invalid(f"{path}: a script has at most {MAX_SCRIPT_BYTES // 2**20} MiB")
-    try:
-        lines = path.read_text("utf-8-sig").split("\n")
-    except UnicodeDecodeError:
-        raise invalid(f"{path}: this is not UTF-8 text; save it as UTF-8") from None
-    steps = []
-    for number, line in enumerate(lines, 1):
-        try:
-            if line.strip():
-                steps.append((number, _step(line, path.parent)))
-        except json.JSONDecodeError as error:
-            raise invalid(f"{path}:{number}: not JSON: {error.msg}, column {error.colno}") from None
-        except ValidationError as error:
-            first = error.errors()[0]
-            cause = ": ".join([*map(str, first["loc"]), first["msg"].removeprefix("Value error, ")])
-            raise invalid(f"{path}:{number}: {cause}") from None
-        except (Fault, RecursionError, ValueError) as error:
-            raise invalid(f"{path}:{number}: {error}") from None
+        raise invalid(f"{path}: a script has at most {MAX_SCRIPT_BYTES // MIB} MiB")
+    with path.open("rb") as file:
+        steps = list(read_lines(file, path, Step, MAX_SCRIPT_LINES))
+    for number, step in steps:
+        step.audio = step.audio and _beside(path, number, step.audio)
+        step.image = step.image and _beside(path, number, step.image)
     return steps
 
 
-def _step(line: str, folder: Path) -> Step:
-    step = Step.model_validate(json.loads(line.strip()))
-    step.audio = step.audio and folder / step.audio
-    step.image = step.image and folder / step.image
-    for file in (step.audio, step.image):
-        if file and not file.is_file():
-            raise invalid(f"there is no file {file}")
-    return step
+def _beside(script: Path, line: int, name: Path) -> Path:
+    file = script.parent / str(name).replace("\\", "/")  # it may have been written on Windows
+    if not file.is_file():
+        raise invalid(f"{script}:{line}: there is no file {file!s:.300}")
+    return file

@@ -7,7 +7,6 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Annotated, Any, Literal, cast
 
 from pydantic import Field, RootModel
@@ -80,8 +79,8 @@ class Wiring:
 
     def __init__(self, registry: Registry) -> None:
         config = registry.config
-        if Path(config.origin).is_file():  # a site's own components and domains lie beside it
-            sys.path.append(str(Path(config.origin).resolve().parent))
+        if config.origin.is_file():  # a site's own components and domains lie beside it
+            sys.path.append(str(config.origin.resolve().parent))
         places = config.section("services", RootModel[dict[str, str | Places]]).root
         replicas = {part_named(n): _pairings(registry, n, at) for n, at in places.items()}
         self.elsewhere = {part: pairings[0] for part, pairings in replicas.items()}
@@ -163,6 +162,6 @@ def _pairing(registry: Registry, place: str) -> Pairing:
             return Pairing(place, token)
         return registry.get(Certificate).pairing(place, token)
     try:
-        return Pairing.load(Path(registry.config.origin).parent / place)
+        return Pairing.load(registry.config.path(place))
     except (OSError, ValueError) as error:
         raise invalid(f"{registry.config.origin}: services: {error}") from None

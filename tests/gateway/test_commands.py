@@ -76,7 +76,10 @@ def test_devices_are_added_listed_and_revoked(tmp_path):
         ('{"start": {"zone": "Europe/Atlantis"}}', "not a time zone"),
         ('{"start": {"time": "soon"}}', "start: time"),
         ('{"text": "\\ud800"}', "text"),
-        ("[" * 100_000, "recursion"),
+        ('{"start": {"time": "0001-01-01T00:00+05:00"}}', "start: the year"),
+        ("{", "each line holds one whole"),
+        ('{"a":' * 150_000 + "1}", "nested too deeply"),
+        (" " * 2**21, "at most 1 MiB"),
     ],
     ids=lambda value: value[:20],
 )

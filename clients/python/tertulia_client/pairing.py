@@ -2,8 +2,10 @@
 
 import ipaddress
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
+
+MAX_FILE_BYTES = 2**20
 
 
 @dataclass(frozen=True)
@@ -23,10 +25,20 @@ class Pairing:
 
     @classmethod
     def load(cls, path: str | Path) -> Pairing:
+        with Path(path).open("rb") as file:
+            data = file.read(MAX_FILE_BYTES)
         try:
-            return cls(**json.loads(Path(path).read_bytes()))
-        except TypeError, ValueError:
-            raise ValueError(f"{path} is not a pairing from `tertulia devices add`") from None
+            pairing = cls(**json.loads(data))
+            for each in fields(cls):
+                if type(getattr(pairing, each.name)) is not each.type:
+                    raise ValueError(f"{each.name} has the wrong type")
+            if not (pairing.token.isascii() and pairing.token.isprintable()):
+                raise ValueError("the token has a character that no token has")
+        except (RecursionError, TypeError, ValueError) as error:
+            reason = str(error).removeprefix("Pairing.__init__() ")
+            message = f"{path} is not a pairing from `tertulia devices add`: {reason:.200}"
+            raise ValueError(message) from None
+        return pairing
 
     def to_json(self) -> str:
         return json.dumps({k: v for k, v in asdict(self).items() if v or k != "identity"})

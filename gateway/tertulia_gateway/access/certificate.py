@@ -3,9 +3,11 @@
 import ipaddress
 import ssl
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from filelock import FileLock
 
+from tertulia.mesh.reading import read_text
 from tertulia.mesh.registry import Registry
 from tertulia_client.pairing import Pairing
 from tertulia_client.rpc import invalid
@@ -33,9 +35,9 @@ class Certificate:
                 if not certificate.exists():
                     for path, text in zip((key, certificate), _self_signed(), strict=True):
                         write_private(path, text)
-        self.pem = certificate.read_text("ascii")
-        self.key = key.read_text("ascii")
-        self.authority = (settings.authority or certificate).read_text("ascii")
+        self.pem = _pem(certificate)
+        self.key = _pem(key)
+        self.authority = _pem(settings.authority or certificate)
         self._mutual = settings.mutual_tls
         self._files = certificate, key
 
@@ -51,6 +53,13 @@ class Certificate:
         context.load_cert_chain(*self._files)
         context.check_hostname = not self.server_name  # only this site has its own certificate
         return context
+
+
+def _pem(path: Path) -> str:
+    text = read_text(path)
+    if "-----END " not in text:
+        raise invalid(f"{path} is not a whole PEM file")
+    return text
 
 
 def _self_signed() -> tuple[str, str]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from filelock import FileLock
 from grpc import StatusCode
 
+from tertulia.mesh.reading import read_text
 from tertulia.mesh.registry import Registry
 from tertulia_client import v1
 from tertulia_client.rpc import Fault, invalid
@@ -46,8 +47,10 @@ def admin_token(data: Path) -> str:
         with FileLock(data / "access.lock"):
             if not path.exists():
                 write_private(path, new_token())
-    if not (token := path.read_text("utf-8-sig").strip()):
+    if not (token := read_text(path).strip()):
         raise invalid(f"{path} is empty; delete it to get a new token")
+    if not (token.isascii() and token.isprintable()):
+        raise invalid(f"{path}: a token is one line of ASCII; delete it to get a new one")
     return token
 
 
@@ -82,11 +85,14 @@ class Tokens:
         """Read afresh, since another process on this folder may have changed them."""
         if not self._path.exists():
             return []
-        stored = json.loads(self._path.read_bytes())
-        if stored["format"] > FORMAT:
-            message = f"{self._path} was written by a newer Tertulia"
-            raise Fault(StatusCode.FAILED_PRECONDITION, message)
-        return [Caller(**device) for device in stored["devices"]]
+        try:
+            stored = json.loads(self._path.read_bytes())
+            if stored["format"] <= FORMAT:
+                return [Caller(**device) for device in stored["devices"]]
+            problem = "was written by a newer Tertulia"
+        except KeyError, TypeError, ValueError:
+            problem = "is damaged; delete it, and pair the devices again"
+        raise Fault(StatusCode.FAILED_PRECONDITION, f"{self._path} {problem}")
 
     def add(self, name: str, role: v1.Role) -> str:
         if not re.fullmatch(r"[\w.-]{1,64}", name):

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 from pyoxigraph import RdfFormat, parse
 
 from tertulia.mesh.events import instant
+from tertulia.mesh.reading import MIB, decode
 from tertulia_client import v1
 from tertulia_client.rpc import Fault
 from tertulia_gateway.commands.site import Site, new_app, with_site
@@ -19,7 +20,6 @@ from tertulia_gateway.json_lines import read_lines
 app = new_app("Query, search, import, export and rebuild what the agent remembers.")
 
 TABLE, TRIPLES = "application/sparql-results+json", "application/n-triples"
-CHUNK_BYTES = 2**20
 FORMATS = {
     "trig": v1.GRAPH_FORMAT_UNSPECIFIED,
     "json-ld": v1.GRAPH_FORMAT_JSON_LD,
@@ -28,7 +28,7 @@ FORMATS = {
 SUFFIXES = {".json": "capsules", ".jsonl": "capsules", ".ndjson": "capsules", ".jsonld": "json-ld"}
 
 
-class Cue(BaseModel):
+class Cue(BaseModel, str_max_length=100_000):
     text: str
 
 
@@ -38,8 +38,8 @@ async def query(
     site: Site, sparql: Annotated[str, typer.Argument(help="Or - to read it.")]
 ) -> None:
     """Run a read-only SPARQL query on the union of all graphs. Leolani's prefixes are known."""
-    text = sys.stdin.buffer.read() if sparql == "-" else sparql.encode(errors="replace")
-    request = v1.QueryRequest(query=text.decode(errors="replace"), accept=[TABLE, TRIPLES])
+    text = sys.stdin.buffer.read(MIB) if sparql == "-" else sparql.encode(errors="replace")
+    request = v1.QueryRequest(query=decode(text, "the query"), accept=[TABLE, TRIPLES])
     parts = [part async for part in (await site.service(v1.KnowledgeService)).query(request)]
     document = b"".join(part.data for part in parts)
     if parts[0].media_type == TRIPLES:
@@ -124,5 +124,5 @@ async def _chunks(
     file: BinaryIO, name: str, format: v1.GraphFormat
 ) -> AsyncIterator[v1.ImportGraphRequest]:
     yield v1.ImportGraphRequest(name=name, format=format)
-    while data := file.read(CHUNK_BYTES):
+    while data := file.read(MIB):
         yield v1.ImportGraphRequest(data=data)

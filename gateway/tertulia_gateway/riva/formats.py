@@ -12,9 +12,10 @@ from tertulia_client import v1
 from tertulia_client.rpc import invalid
 
 PLAIN = (AudioEncoding.ENCODING_UNSPECIFIED, AudioEncoding.LINEAR_PCM)
-FILES = (b"RIFF", b"fLaC", b"OggS")
+FILES = (b"RIFF", b"fLaC", b"OggS", b"ID3")
 MAX_FILE_SAMPLES = 32_000_000
 MAX_HEADER_BYTES = 64 * 1024
+NOT_A_STREAM = "a stream holds 16-bit samples, bare or as WAV; send other files to Recognize"
 
 
 def check_language(code: str) -> None:
@@ -57,6 +58,8 @@ class AudioStream:
         return self._microphone.frames(block)
 
     def flush(self) -> list[Samples]:
+        if self._microphone is None and self._start.startswith(b"RIFF"):
+            raise invalid(NOT_A_STREAM)
         return self._microphone.flush() if self._microphone else []
 
     def _after_header(self) -> bytes | None:
@@ -74,9 +77,7 @@ class AudioStream:
         except EOFError, wave.Error:
             if self._start.startswith(b"RIFF") and len(self._start) < MAX_HEADER_BYTES:
                 return None
-        raise invalid(
-            "a stream holds 16-bit samples, bare or as WAV; send other files to Recognize"
-        )
+        raise invalid(NOT_A_STREAM)
 
 
 def _declared(config: Any) -> v1.AudioFormat:

@@ -5,6 +5,7 @@ import shutil
 import sqlite3
 import tempfile
 import zipfile
+import zlib
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from grpc import StatusCode
 
 from tertulia.mesh.config import Config
 from tertulia.mesh.registry import Registry
+from tertulia.mesh.storage import DAMAGED, storage_faults
 from tertulia.store.database import FILE, Database
 from tertulia_client.rpc import Fault, invalid
 from tertulia_gateway.privacy.erasure import Eraser
@@ -21,23 +23,48 @@ FORMAT = 1
 MANIFEST = "backup.json"
 # A site that has its own keeps them, so that a restore never brings back a revoked device.
 SETUP = ("token", "devices.json", "certificate.pem", "key.pem", "tertulia.toml")
+# What zipfile, json and sqlite3 raise for a file that is cut short, altered or something else.
+BROKEN = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    RuntimeError,
+    sqlite3.DatabaseError,
+    KeyError,
+    TypeError,
+    ValueError,
+)
 
 
 def copy_database(data: Path, target: Path) -> None:
     """As of one moment, whether or not a server is writing to it."""
     if not (data / FILE).exists():
         raise Fault(StatusCode.NOT_FOUND, f"{data} holds no site")
-    with closing(sqlite3.connect(data / FILE)) as site, closing(sqlite3.connect(target)) as copy:
+    with (
+        storage_faults(),
+        closing(sqlite3.connect(data / FILE)) as site,
+        closing(sqlite3.connect(target)) as copy,
+    ):
         site.backup(copy)
+        if not _is_sound(copy):  # pages are copied unread
+            raise invalid(f"{data / FILE} {DAMAGED}")
+
+
+def _is_sound(database: sqlite3.Connection) -> bool:
+    return bool(database.execute("PRAGMA quick_check(1)").fetchone() == ("ok",))
 
 
 def back_up(data: Path, file: Path) -> None:
     if file.exists():
         raise Fault(StatusCode.ALREADY_EXISTS, f"{file} exists already")
+    if not file.parent.is_dir():
+        raise invalid(f"there is no folder {file.parent}")
     with tempfile.TemporaryDirectory(dir=file.parent) as folder:
         database, draft = Path(folder, FILE), Path(folder, "draft.zip")
         copy_database(data, database)
-        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        with zipfile.ZipFile(
+            draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False
+        ) as archive:
             archive.writestr(MANIFEST, json.dumps({"format": FORMAT}))
             archive.write(database, FILE)
             for path in (*(data / name for name in SETUP), *data.glob("media/*/*")):
@@ -51,6 +78,7 @@ def restore(file: Path, data: Path, erasures_from: Path) -> None:
     data.mkdir(mode=0o700, parents=True, exist_ok=True)
     try:
         with (
+            storage_faults(),
             FileLock(data / "store.lock", blocking=False),
             tempfile.TemporaryDirectory(dir=data) as folder,
         ):
@@ -71,13 +99,17 @@ def restore(file: Path, data: Path, erasures_from: Path) -> None:
 def _unpack(file: Path, folder: Path) -> None:
     try:
         with zipfile.ZipFile(file) as archive:
-            if json.loads(archive.read(MANIFEST))["format"] > FORMAT:
-                raise invalid(f"{file} was made by a newer Tertulia")
+            with archive.open(MANIFEST) as manifest:
+                if json.loads(manifest.read(1000))["format"] > FORMAT:
+                    raise invalid(f"{file} was made by a newer Tertulia")
             if sum(each.file_size for each in archive.infolist()) > shutil.disk_usage(folder).free:
                 raise Fault(StatusCode.RESOURCE_EXHAUSTED, f"{file} does not fit on this disk")
-            archive.getinfo(FILE)
             archive.extractall(folder)
-    except zipfile.BadZipFile, KeyError, ValueError:
+        with closing(sqlite3.connect(folder / FILE)) as database:
+            database.execute("SELECT * FROM formats")
+            if not _is_sound(database):
+                raise sqlite3.DatabaseError
+    except BROKEN:
         raise invalid(f"{file} is not a whole backup of Tertulia") from None
 
 

@@ -6,11 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from pyoxigraph import RdfFormat, Triple, parse
+from pyoxigraph import RdfFormat, Triple
 
+from tertulia.knowledge.rdf.reading import read_quads
 from tertulia.knowledge.words import PREPOSITIONS, fold, key
+from tertulia.mesh.reading import MIB, read_text
 from tertulia_client.rpc import invalid
 
+MAX_FILE_BYTES = 4 * MIB
 BUILT_IN = Path(__file__).with_name("ontology.ttl")
 # Attributes with one value that no ontology could list.
 SINGLE = re.compile(
@@ -191,9 +194,11 @@ class Ontology:
 
 def _read(path: Path) -> list[Triple]:
     try:
-        return [quad.triple for quad in parse(path.read_text("utf-8-sig"), RdfFormat.TURTLE)]
-    except (OSError, SyntaxError, UnicodeError) as error:
-        raise invalid(f"{path}: {error}") from None
+        text = read_text(path, MAX_FILE_BYTES)
+    except OSError as error:
+        raise invalid(f"{path}: {error.strerror}") from None
+    triples = [quad.triple for quad in read_quads(text, path, RdfFormat.TURTLE)]
+    return [each for each in triples if not isinstance(each.object, Triple)]
 
 
 def _gather(table: Mapping[str, Iterable[str]], names: Iterable[str]) -> Names:
@@ -201,18 +206,21 @@ def _gather(table: Mapping[str, Iterable[str]], names: Iterable[str]) -> Names:
 
 
 def _reverse(table: Mapping[str, Iterable[str]]) -> dict[str, Names]:
-    reverse: dict[str, Names] = {}
+    reverse = defaultdict(set)
     for name, values in table.items():
         for value in values:
-            reverse[value] = reverse.get(value, frozenset()) | {name}
-    return reverse
+            reverse[value].add(name)
+    return {value: frozenset(names) for value, names in reverse.items()}
 
 
 def _closure(*tables: Mapping[str, Iterable[str]]) -> dict[str, Names]:
     """Each name, with all that can be reached from it."""
 
-    def reach(found: Names) -> Names:
-        more = found.union(*(_gather(table, found) for table in tables))
-        return found if more == found else reach(more)
+    def reach(name: str) -> Names:
+        found, newest = {name}, {name}
+        while newest:
+            newest = {more for table in tables for more in _gather(table, newest)} - found
+            found |= newest
+        return frozenset(found)
 
-    return {name: reach(frozenset({name})) for table in tables for name in table}
+    return {name: reach(name) for table in tables for name in table}

@@ -19,7 +19,7 @@ class ServerSettings(Section):
 
 
 class KnowledgeSettings(Section):
-    # Turtle files that add to the built-in ontology, from the data folder.
+    # Turtle files that add to the built-in ontology.
     ontology: tuple[Path, ...] = ()
     query_seconds: float = Field(10, gt=0)
     query_rows: int = Field(100_000, gt=0)
@@ -32,4 +32,4 @@ def site_settings(registry: Registry) -> KnowledgeSettings:
 
 
 def site_ontology(registry: Registry) -> Ontology:
-    return Ontology([registry.config.data / path for path in site_settings(registry).ontology])
+    return Ontology(site_settings(registry).ontology)

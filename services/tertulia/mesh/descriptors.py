@@ -8,10 +8,11 @@ from typing import Self
 import numpy as np
 from grpc import StatusCode
 from numpy.typing import NDArray
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
 from tertulia.mesh.config import Section
 from tertulia.mesh.inference import Session, session
+from tertulia.mesh.reading import cause, read_text
 from tertulia_client import v1
 from tertulia_client.rpc import Fault
 
@@ -31,12 +32,9 @@ class Scale(Section):
 
 def read_descriptor[S: Section](path: Path, kind: type[S]) -> S:
     try:
-        return kind.model_validate(tomllib.loads(path.read_text("utf-8-sig")))
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise unusable(path, ": ".join([*map(str, first["loc"]), first["msg"]])) from None
-    except (OSError, ValueError) as error:
-        raise unusable(path, error) from None
+        return kind.model_validate(tomllib.loads(read_text(path)))
+    except (OSError, RecursionError, ValueError) as error:
+        raise unusable(path, cause(error)) from None
 
 
 def load_model(path: Path) -> tuple[bytes, Session]:

@@ -34,7 +34,7 @@ class Models:
 
     def location(self, name: str) -> Path:
         """Where a model's files are, or will be once it is downloaded."""
-        if self._settings.folder and (own := self._settings.folder.expanduser() / name).is_dir():
+        if self._settings.folder and (own := self._settings.folder / name).is_dir():
             return own
         if name not in MODELS:
             raise _unavailable(name, "it is neither in the table nor in models.folder")

@@ -13,6 +13,7 @@ from opentelemetry import context as trace_context
 from opentelemetry import trace
 
 from tertulia.mesh import telemetry
+from tertulia.mesh.storage import storage_faults
 from tertulia_client.rpc import Fault, call_shape, closing, descriptor, python_name
 
 Context = grpc.aio.ServicerContext[Any, Any]
@@ -35,10 +36,14 @@ class LocalService[S]:
 
     async def ready(self) -> S:
         """The implementation, with its models loaded. If it could not be built, the reason."""
-        self._building = self._building or asyncio.ensure_future(asyncio.to_thread(self._build))
+        self._building = self._building or asyncio.ensure_future(asyncio.to_thread(self._load))
         if self._building.done():
             return self._building.result()
         return await asyncio.shield(self._building)
+
+    def _load(self) -> S:
+        with storage_faults():
+            return self._build()
 
     def handlers(self, admit: Admit) -> grpc.GenericRpcHandler:
         handlers = {m.name: self._handler(m, admit) for m in self.descriptor.methods}
@@ -95,7 +100,8 @@ def _observed(method: MethodDescriptor) -> Iterator[trace.Span]:
     started = time.perf_counter()
     status = grpc.StatusCode.CANCELLED
     try:
-        yield span
+        with storage_faults():
+            yield span
         status = grpc.StatusCode.OK
     except Fault as fault:
         status = fault.code

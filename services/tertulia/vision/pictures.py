@@ -1,10 +1,14 @@
 """Pictures, and boxes in them."""
 
 import io
+import struct
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
+import PIL.ExifTags
 import PIL.Image
+import PIL.ImageOps
 from numpy.typing import NDArray
 
 from tertulia.mesh.events import new_id
@@ -27,11 +31,22 @@ def open_image(image: v1.Image) -> PIL.Image.Image:
     raise invalid(f"an image must be a JPEG or PNG file of at most {MAX_PIXELS:,} pixels")
 
 
+def upright_size(image: v1.Image) -> tuple[int, int]:
+    """That of `decode`, from the header alone."""
+    opened, tags = open_image(image), PIL.Image.Exif()
+    with suppress(SyntaxError, struct.error):
+        tags.load(opened.info.get("exif", b""))
+    on_its_side = tags.get(PIL.ExifTags.Base.Orientation) in (5, 6, 7, 8)
+    return (opened.height, opened.width) if on_its_side else opened.size
+
+
 def decode(image: v1.Image) -> Picture:
+    """Turned upright, if a phone has noted that it was not."""
     try:
         opened = open_image(image)
+        PIL.ImageOps.exif_transpose(opened, in_place=True)
         return np.asarray(opened if opened.mode == "RGB" else opened.convert("RGB"))
-    except (OSError, SyntaxError, ValueError) as error:
+    except (OSError, SyntaxError, ValueError, struct.error) as error:
         raise invalid(f"the image is damaged: {error}") from None
 
 

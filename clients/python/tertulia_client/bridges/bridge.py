@@ -2,7 +2,8 @@
 
 import asyncio
 import io
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from tertulia_client import v1
@@ -52,6 +53,22 @@ class Bridge:
                 async for response in conversation:
                     await follow(response)
                 self._open.clear()
+
+
+@contextmanager
+def reading(what: str) -> Iterator[None]:
+    """Around the code that takes a robot's message apart."""
+    try:
+        yield
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
+        raise invalid(f"{what} cannot be read: {error!r:.200}") from None
 
 
 def as_jpeg(

@@ -9,7 +9,7 @@ import httpx
 from grpc import StatusCode
 
 from tertulia_client import v1
-from tertulia_client.bridges.bridge import Bridge, as_jpeg
+from tertulia_client.bridges.bridge import Bridge, as_jpeg, reading
 from tertulia_client.rpc import Fault
 
 SPEECH_TIMEOUT_SECONDS = 120  # the robot answers only once it has spoken
@@ -48,11 +48,11 @@ class LeolaniBackend:
         while True:
             response = await self._http.get("image")
             if response.status_code != httpx.codes.NOT_FOUND:  # as Pepper says with its camera off
-                array = response.raise_for_status().json()["image"]
-                height, width, _ = array["shape"]
-                await self._bridge.send(
-                    image=as_jpeg(base64.b64decode(array["data"]), width, height)
-                )
+                with reading("the robot's image"):
+                    array = response.raise_for_status().json()["image"]
+                    height, width, _ = array["shape"]
+                    image = as_jpeg(base64.b64decode(array["data"]), width, height)
+                await self._bridge.send(image=image)
             await asyncio.sleep(1 / self._frames_a_second)
 
     async def _follow(self, response: v1.ConverseResponse) -> None:

@@ -11,7 +11,7 @@ from websockets.asyncio.client import connect
 from websockets.exceptions import WebSocketException
 
 from tertulia_client import v1
-from tertulia_client.bridges.bridge import Bridge, as_jpeg
+from tertulia_client.bridges.bridge import Bridge, as_jpeg, reading
 from tertulia_client.rpc import Fault, invalid
 
 MAX_MESSAGE_BYTES = 64 * 1024 * 1024  # a raw frame, in base64
@@ -74,21 +74,24 @@ class Rosbridge:
             await self._tell("subscribe", topics.image, throttle_rate=pace, queue_length=1)
 
     async def _listen(self) -> None:
-        topics = self._topics
         async for packet in self._socket:
-            operation = json.loads(packet)
-            topic, message = operation.get("topic"), operation.get("msg")
-            if operation["op"] == "status" and operation.get("level") == "error":
-                raise invalid(f"rosbridge says: {message}")
-            if topic == topics.audio:
-                await self._bridge.send(audio=_samples(message["data"]))
-            elif topic == topics.image:
-                await self._bridge.send(image=_picture(message))
-            elif topic == topics.text:
-                await self._bridge.send(text=message["data"])
-            elif topic == topics.played:
-                await self._bridge.send(played=v1.Played())
+            with reading("a message from rosbridge"):
+                request = self._request(json.loads(packet))
+            if request:
+                await self._bridge.send(**request)
         raise Fault(StatusCode.UNAVAILABLE, "rosbridge has closed the connection")
+
+    def _request(self, operation: dict[str, Any]) -> dict[str, Any]:
+        topics, topic = self._topics, operation.get("topic")
+        if operation["op"] == "status" and operation.get("level") == "error":
+            raise invalid(f"rosbridge says: {operation.get('msg')}")
+        if topic == topics.audio:
+            return {"audio": _samples(operation["msg"]["data"])}
+        if topic == topics.image:
+            return {"image": _picture(operation["msg"])}
+        if topic == topics.text:
+            return {"text": operation["msg"]["data"].strip()}
+        return {"played": v1.Played()} if topic == topics.played else {}
 
     async def _follow(self, response: v1.ConverseResponse) -> None:
         answer = response.answer

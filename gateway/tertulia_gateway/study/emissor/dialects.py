@@ -5,9 +5,22 @@ from typing import Annotated, Any
 
 from google.protobuf.json_format import ParseDict
 from google.protobuf.timestamp_pb2 import Timestamp
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    FailFast,
+    Field,
+    JsonValue,
+    TypeAdapter,
+)
 
 from tertulia_client import v1
+from tertulia_client.rpc import Fault
+from tertulia_gateway.settings import check_zone
+
+MAX_VALUE_DEPTH = 20  # protobuf takes three levels for each, and reads a hundred
 
 
 def _from_date(value: object) -> object:
@@ -19,6 +32,26 @@ def _from_date(value: object) -> object:
 
 Milliseconds = Annotated[float, BeforeValidator(_from_date), Field(ge=0, lt=2**43)]
 Pixel = Annotated[float, Field(gt=-(2**31), lt=2**31)]
+
+
+type Many[T] = Annotated[list[T], FailFast()]  # or each of a million mistakes would be described
+
+
+def _shallow(value: JsonValue) -> JsonValue:
+    level = [value]
+    for _ in range(MAX_VALUE_DEPTH):
+        nested = (each for each in level if isinstance(each, dict | list))
+        level = [x for each in nested for x in (each.values() if isinstance(each, dict) else each)]
+    if level:
+        raise ValueError(f"a value is at most {MAX_VALUE_DEPTH} deep")
+    return value
+
+
+def _known_zone(zone: str) -> str:
+    try:
+        return check_zone(zone)
+    except Fault as fault:
+        raise ValueError(str(fault)) from None
 
 
 def timestamp(milliseconds: float) -> Timestamp:
@@ -63,7 +96,7 @@ class Ruler(Lenient):
 
 class Annotation(Lenient):
     type: str
-    value: JsonValue = None
+    value: Annotated[JsonValue, AfterValidator(_shallow)] = None
     source: str | None = None
     timestamp: Milliseconds | None = None
 
@@ -77,8 +110,8 @@ class Annotation(Lenient):
 
 class Mention(Lenient):
     id: str
-    segment: list[Ruler]
-    annotations: list[Annotation]
+    segment: Many[Ruler]
+    annotations: Many[Annotation]
 
 
 class Signal(Lenient):
@@ -86,9 +119,9 @@ class Signal(Lenient):
     time: Ruler
     ruler: Ruler
     text: str | None = None
-    seq: list[str] | None = None
-    files: list[str] | None = None
-    mentions: list[Mention] | None = None
+    seq: Many[str] | None = None
+    files: Many[str] | None = None
+    mentions: Many[Mention] | None = None
 
     def annotated(self, kind: str) -> str:
         """The first annotation of this type whose value is a string."""
@@ -125,8 +158,8 @@ Name = Annotated[str, BeforeValidator(_name)]
 class Context(Lenient):
     agent: Name = ""
     speaker: Name = ""
-    persons: list[Name] | None = None
-    zone: str = "UTC"
+    persons: Many[Name] | None = None
+    zone: Annotated[str, AfterValidator(_known_zone)] = "UTC"
     place: str = ""
 
 
@@ -135,3 +168,7 @@ class Scenario(Lenient):
     ruler: Ruler
     context: Context
     signals: dict[str, str]
+
+
+SCENARIO = TypeAdapter(Scenario)
+SIGNALS: TypeAdapter[list[Signal]] = TypeAdapter(Many[Signal])

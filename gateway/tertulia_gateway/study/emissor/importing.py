@@ -2,11 +2,12 @@
 
 from collections.abc import AsyncIterator
 
-from pyoxigraph import Quad, RdfFormat, parse, serialize
+from pyoxigraph import Quad, RdfFormat, serialize
 
+from tertulia.knowledge.rdf.reading import read_quads
+from tertulia.mesh.reading import read_text
 from tertulia_client import v1
-from tertulia_client.rpc import invalid
-from tertulia_gateway.study.emissor.reading import Imported
+from tertulia_gateway.study.emissor.reading import MAX_FILE_BYTES, Imported
 
 PART_BYTES = 1024 * 1024
 
@@ -52,11 +53,8 @@ async def add_scenario(
 def _graph(imported: Imported) -> bytes:
     quads: dict[Quad, None] = {}
     for path in imported.graphs:
-        try:
-            document = path.read_bytes().removeprefix(b"\xef\xbb\xbf")
-            quads |= dict.fromkeys(parse(document, RdfFormat.TRIG, lenient=True))
-        except SyntaxError as error:
-            raise invalid(f"{path}: {error}") from None
+        text = read_text(path, MAX_FILE_BYTES)
+        quads |= dict.fromkeys(read_quads(text, path, RdfFormat.TRIG, lenient=True))
     return serialize(quads, format=RdfFormat.TRIG) or b""
 
 

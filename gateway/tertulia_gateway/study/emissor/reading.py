@@ -7,16 +7,20 @@ from functools import cache
 from pathlib import Path
 
 import soundfile
+from google.protobuf.json_format import ParseError
+from google.protobuf.message import DecodeError
 from PIL import Image
 from pydantic import TypeAdapter, ValidationError
 
+from tertulia.mesh.reading import MIB, cause, read_text
 from tertulia_client import v1
 from tertulia_client.rpc import invalid
-from tertulia_gateway.settings import check_zone
 from tertulia_gateway.study.emissor import dialects
 from tertulia_gateway.study.emissor.writing import AGENT_SIDE, HEARD_IN, PROGRAM, SIDE, SPEAKER
 
-MAX_FILE_BYTES = 256 * 1024 * 1024
+MAX_FILE_BYTES = 256 * MIB
+MAX_SIGNAL_BYTES = 3 * MIB  # with its annotations; it has to fit a message
+MAX_PIXELS = 64_000_000
 SOURCE = "import"
 
 
@@ -36,17 +40,20 @@ class Folder:
         self._speakers = cache(self._read_speakers)
 
     def read(self) -> Imported:
-        described = self._json(self._scenario_file(), dialects.Scenario)
+        described = self._json(self._scenario_file(), dialects.SCENARIO)
         self._context = context = described.context
         scenario = v1.Scenario(id=described.id, ruler=described.ruler.temporal(described.id))
         scenario.context.agent, scenario.context.place = context.agent, context.place
-        scenario.context.zone = check_zone(context.zone)
+        scenario.context.zone = context.zone
         imported = Imported(scenario, {context.speaker, *(context.persons or ())})
         for listed, name in described.signals.items():
             modality, path = listed.lower(), self._inside(name)
             if modality in ("text", "audio", "image") and path.exists():
-                for signal in self._json(path, list[dialects.Signal]):
-                    self._add(imported, signal, modality)
+                for signal in self._json(path, dialects.SIGNALS):
+                    try:
+                        self._add(imported, signal, modality)
+                    except (DecodeError, OverflowError, ParseError, ValueError) as error:
+                        raise invalid(f"{path}: {signal.id:.80}: {cause(error)}") from None
         imported.events.sort(key=lambda event: event.time.ToMilliseconds())
         opening = v1.Event(id=scenario.id, topic="scenario", time=scenario.ruler.start)
         opening.scenario.CopyFrom(scenario)
@@ -60,7 +67,7 @@ class Folder:
             if event.HasField("utterance"):  # only the first after a turn is its reply
                 turn_id = ""
         imported.names -= {""}
-        imported.graphs = [self._inside(p) for p in sorted(self._path.glob("rdf/*.trig"))]
+        imported.graphs = [self._inside(p) for p in sorted(self._path.glob("rdf/[!.]*.trig"))]
         return imported
 
     def _add(self, imported: Imported, read: dialects.Signal, modality: str) -> None:
@@ -82,13 +89,15 @@ class Folder:
             imported.names.add(name)
         event.id = signal.id
         event.time.CopyFrom(signal.time.start)
+        if event.ByteSize() > MAX_SIGNAL_BYTES:
+            raise ValueError(f"a signal has at most {MAX_SIGNAL_BYTES // MIB} MiB")
         imported.events.append(event)
 
     def _speaker(self, signal: dialects.Signal) -> str | None:
         """None for the agent. In 2021 a signal pointed to its row of a CSV file."""
         name = signal.annotated(SPEAKER)
         file, _, row = (signal.files or [""])[0].partition("#")
-        if not name and row.isdigit():
+        if not name and row.isdecimal():
             name = self._speakers(file).get(int(row), "")
         agents = {AGENT_SIDE.lower(), self._context.agent.lower()} - {""}
         if agents & {signal.annotated(SIDE).lower(), name.lower()}:
@@ -97,11 +106,18 @@ class Folder:
 
     def _read_speakers(self, file: str) -> dict[int, str]:
         path = self._inside(file)
-        rows = csv.DictReader(io.StringIO(self._text(path), newline="")) if path.exists() else ()
-        try:
-            return {number: row.get("speaker") or "" for number, row in enumerate(rows)}
-        except csv.Error as error:
-            raise invalid(f"{path}: {error}") from None
+        text = read_text(path, MAX_FILE_BYTES) if path.exists() else "speaker"
+        for delimiter in ",;\t":
+            try:
+                rows = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter)
+                headers = [cell.strip().lower() for cell in next(rows, ())]
+                if "speaker" in headers:
+                    at = headers.index("speaker")
+                    filled = (row for row in rows if "".join(row).strip())
+                    return dict(enumerate("".join(row[at : at + 1]).strip() for row in filled))
+            except csv.Error as error:
+                raise invalid(f"{path}:{rows.line_num}: {error}") from None
+        raise invalid(f'{path}:1: expected a header with a "speaker" column')
 
     def _scenario_file(self) -> Path:
         if not self._path.is_dir():
@@ -116,25 +132,18 @@ class Folder:
         try:
             path = (self._path / str(name).replace("\\", "/")).resolve()
         except ValueError, RuntimeError:  # a null byte, or a loop of links
-            raise invalid(f"{self._path}: {name!r} is not the name of a file") from None
+            raise invalid(f"{self._path}: {name!r:.200} is not the name of a file") from None
         if not path.is_relative_to(self._path):
             raise invalid(f"{self._path}: {name} lies outside the scenario's folder")
         if path.exists() and not (path.is_file() and path.stat().st_size <= MAX_FILE_BYTES):
-            raise invalid(f"{path} is not a file of at most {MAX_FILE_BYTES // 2**20} MiB")
+            raise invalid(f"{path} is not a file of at most {MAX_FILE_BYTES // MIB} MiB")
         return path
 
-    def _json[T](self, path: Path, kind: type[T]) -> T:
+    def _json[T](self, path: Path, kind: TypeAdapter[T]) -> T:
         try:
-            return TypeAdapter(kind).validate_json(self._text(path))
+            return kind.validate_json(read_text(path, MAX_FILE_BYTES))
         except ValidationError as error:
-            first = error.errors()[0]
-            raise invalid(": ".join(map(str, [path, *first["loc"], first["msg"]]))) from None
-
-    def _text(self, path: Path) -> str:
-        try:
-            return path.read_text("utf-8-sig")
-        except UnicodeDecodeError:
-            raise invalid(f"{path}: this is not UTF-8 text; save it as UTF-8") from None
+            raise invalid(f"{path}: {cause(error)}") from None
 
 
 def _measure(path: Path, signal: v1.Signal) -> None:
@@ -144,6 +153,8 @@ def _measure(path: Path, signal: v1.Signal) -> None:
             signal.audio.samples, signal.audio.sample_rate = sound.frames, sound.samplerate
         else:
             with Image.open(path, formats=["JPEG", "PNG"]) as picture:
+                if picture.width * picture.height > MAX_PIXELS:
+                    raise invalid(f"{path}: an image has at most {MAX_PIXELS:,} pixels")
                 picture.load()
     except OSError, soundfile.LibsndfileError, SyntaxError, Image.DecompressionBombError:
         raise invalid(f"{path} is not a whole WAV, JPEG or PNG file") from None

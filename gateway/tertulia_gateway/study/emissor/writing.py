@@ -13,7 +13,7 @@ from zoneinfo import ZoneInfo
 
 from google.protobuf.json_format import MessageToDict
 from grpc import StatusCode
-from PIL import Image
+from PIL import Image, ImageOps
 from pyoxigraph import RdfFormat, serialize
 
 from tertulia.knowledge.rdf.projection import quads_of
@@ -181,7 +181,7 @@ def _write_media(folder: Path, modality: str, signal_id: str, media: bytes) -> l
     if modality == "audio":
         (folder / name).write_bytes(media)
     else:
-        Image.open(io.BytesIO(media)).convert("RGB").save(folder / name)
+        ImageOps.exif_transpose(Image.open(io.BytesIO(media))).convert("RGB").save(folder / name)
     return [name]
 
 

@@ -1,5 +1,6 @@
 """The address book: what the site knows of its people beyond their names."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -12,6 +13,7 @@ from tertulia.store.database import Database
 from tertulia.store.people import MAX_NAME_CHARACTERS, People, name_key
 from tertulia_client import v1
 
+MAX_EMAILS = 100
 TABLES = """
 CREATE TABLE contacts (
     person_id TEXT PRIMARY KEY REFERENCES people (id) ON DELETE CASCADE,
@@ -86,6 +88,8 @@ class AddressBook:
                 result.warnings.append(f"line {card.line}: left out, because it has no name")
             elif max(len(card.name), len(card.manager)) > MAX_NAME_CHARACTERS:
                 raise Unreadable(card.line, f"a name has at most {MAX_NAME_CHARACTERS} characters")
+            elif re.search("[\0-\x1f]", card.name + card.manager):
+                raise Unreadable(card.line, "a name holds a control character; is the file UTF-8?")
         cards = _without_repeats(card for card in cards if words(card.name))
         with self._database.transaction():
             before = self.read()
@@ -176,6 +180,8 @@ def _without_repeats(cards: Iterable[Card]) -> list[Card]:
     for card in cards:
         first = merged.setdefault((name_key(card.name), card.emails[:1] or card.phone), card)
         first.emails = tuple(dict.fromkeys(first.emails + card.emails))
+        if len(first.emails) > MAX_EMAILS:
+            raise Unreadable(card.line, f"a contact has at most {MAX_EMAILS} addresses")
         for detail in ("nickname", "phone", "office", "manager"):
             setattr(first, detail, getattr(first, detail) or getattr(card, detail))
     return list(merged.values())

@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import islice, zip_longest
 from typing import Any
 
 import vobject
@@ -13,6 +14,8 @@ from tertulia.domains.contacts.files import Unreadable, decode
 
 MAX_CONTACTS = 100_000
 MAX_TITLE_ROWS = 20
+MAX_ROW_CHARACTERS = 100_000
+MAX_PROPERTIES = 1_000  # of one vCard
 # Headers as Google, Outlook and people write them, in lower case with letters and digits only.
 COLUMNS = {
     "name": r"(full|display|contact|employee|person)?name|contact|employee|person",
@@ -35,6 +38,8 @@ VCARD_MANAGER = (
     "x-kaddressbook-x-managersname",
 )
 
+Values = dict[str, list[str]]  # by the keys of COLUMNS
+
 
 @dataclass
 class Card:
@@ -50,16 +55,20 @@ class Card:
 def read_cards(data: bytes) -> list[Card]:
     """A card has no name if the file gives nothing to call it by."""
     text = decode(data)
-    is_vcard = re.search(r"(?im)^BEGIN:VCARD", text.lstrip()[:1000])
-    cards = []
-    for card in _vcards(text) if is_vcard else _rows(text):
-        cards.append(card)
-        if len(cards) > MAX_CONTACTS:
-            raise Unreadable(card.line, f"a file holds at most {MAX_CONTACTS:,} contacts")
-    return cards
+    if re.search(r"(?im)^BEGIN:VCARD", text.lstrip()[:1000]):
+        return [_card(line, _vcard(line, card)) for line, card in _few(_vcards(text))]
+    return [_card(line, values) for line, values in _few(_rows(text))]
 
 
-def _card(line: int, values: dict[str, list[str]]) -> Card:
+def _few[T](entries: Iterator[tuple[int, T]]) -> list[tuple[int, T]]:
+    """Counted before the costly part of reading them."""
+    found = list(islice(entries, MAX_CONTACTS + 1))
+    if len(found) > MAX_CONTACTS:
+        raise Unreadable(found[-1][0], f"a file holds at most {MAX_CONTACTS:,} contacts")
+    return found
+
+
+def _card(line: int, values: Values) -> Card:
     def first(*keys: str) -> str:
         found = (" ".join(value.split()) for key in keys for value in values.get(key, ()))
         return next(filter(None, found), "")
@@ -86,8 +95,11 @@ def _natural(name: str) -> str:
     )
 
 
-def _rows(text: str) -> Iterator[Card]:
+def _rows(text: str) -> Iterator[tuple[int, Values]]:
     lines = io.StringIO(text, newline="").readlines()
+    for number, row_text in enumerate(lines, 1):
+        if len(row_text) > MAX_ROW_CHARACTERS:
+            raise Unreadable(number, f"a row has at most {MAX_ROW_CHARACTERS:,} characters")
     start, delimiter, headers = _header(lines)
     kinds = [_kind(header) for header in headers]
     reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -99,18 +111,26 @@ def _rows(text: str) -> Iterator[Card]:
                     f"{len(row)} cells under {len(headers)} headers; quote cells with {delimiter!r}"
                 )
                 raise Unreadable(line, reason)
-            cells = dict(zip(headers, map(_squeezed, row), strict=False))
-            if any(map(str.strip, row)) and list(map(_squeezed, row)) != headers:
-                values: dict[str, list[str]] = {}
-                for header, kind, cell in zip(headers, kinds, row, strict=False):
-                    if kind == "relation" and header.endswith("value"):
-                        label = (cells.get(header[:-5] + end) for end in ("label", "type"))
-                        kind = "manager" if "manager" in label else ""
-                    values.setdefault(kind, []).append(cell)
-                yield _card(line, values)
+            is_header = all(
+                _squeezed(cell) == own for cell, own in zip_longest(row, headers, fillvalue="")
+            )
+            if "".join(row).strip() and not is_header:
+                yield line, _values(headers, kinds, row)
             line = start + reader.line_num + 1
     except csv.Error as error:
         raise Unreadable(line, f"a quotation mark is out of place ({error})") from None
+
+
+def _values(headers: list[str], kinds: list[str], row: list[str]) -> Values:
+    values: Values = {}
+    cells = dict(zip(headers, row, strict=False))
+    for header, kind, cell in zip(headers, kinds, row, strict=False):
+        if kind == "relation" and header.endswith("value"):
+            label = (_squeezed(cells.get(header[:-5] + end, "")) for end in ("label", "type"))
+            kind = "manager" if "manager" in label else ""
+        if kind and cell:
+            values.setdefault(kind, []).append(cell)
+    return values
 
 
 def _header(lines: list[str]) -> tuple[int, str, list[str]]:
@@ -118,7 +138,7 @@ def _header(lines: list[str]) -> tuple[int, str, list[str]]:
     best: tuple[int, int, str, list[str]] = (0, 0, "", [])
     for number, line in enumerate(lines[:MAX_TITLE_ROWS], 1):
         for delimiter in ",;\t|":
-            cells = next(csv.reader([line[:50_000]], delimiter=delimiter), [])
+            cells = next(csv.reader([line], delimiter=delimiter), [])
             headers = [_squeezed(cell) for cell in cells]
             kinds = [kind for header in headers if (kind := _kind(header))]
             if {"name", "given", "family"} & set(kinds) and len(kinds) > best[0]:
@@ -137,7 +157,7 @@ def _kind(header: str) -> str:
     return next((kind for kind, pattern in COLUMNS.items() if re.fullmatch(pattern, header)), "")
 
 
-def _vcards(text: str) -> Iterator[Card]:
+def _vcards(text: str) -> Iterator[tuple[int, str]]:
     """Cut into cards first, so that a fault has a line whatever vobject makes of it."""
     begun, lines = 0, []
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
@@ -147,7 +167,7 @@ def _vcards(text: str) -> Iterator[Card]:
                 break
             begun, lines = number, ["BEGIN:VCARD\n"]
         elif begun and bare == "END:VCARD":
-            yield _vcard(begun, "".join([*lines, "END:VCARD\n"]))
+            yield begun, "".join([*lines, "END:VCARD\n"])
             begun = 0
         elif begun:
             lines.append(line)
@@ -157,9 +177,11 @@ def _vcards(text: str) -> Iterator[Card]:
         raise Unreadable(begun, "this card has no END:VCARD")
 
 
-def _vcard(line: int, text: str) -> Card:
+def _vcard(line: int, text: str) -> Values:
     # Photos are most of a file, and the part that is most often cut short.
-    text = re.sub(r"(?im)^(PHOTO|LOGO|SOUND|KEY)[;:].*\n([ \t].*\n)*", "", text)
+    text = re.sub(r"(?im)^(PHOTO|LOGO|SOUND|KEY)[;:].*\n(?:[ \t].*\n)*+", "", text)
+    if len(re.findall(r"\n\S", text)) > MAX_PROPERTIES:
+        raise Unreadable(line, f"a card has at most {MAX_PROPERTIES:,} properties")
     try:
         contents: dict[str, list[Any]] = vobject.readOne(text, allowQP=True).contents
     except Exception as error:  # vobject raises whatever its input leads to
@@ -175,23 +197,20 @@ def _vcard(line: int, text: str) -> Card:
 
     related = [*contents.get("x-abrelatednames", ()), *contents.get("related", ())]
     managers = [each.value for each in related if re.search("manager|supervisor", labels(each))]
-    return _card(
-        line,
-        {
-            "name": texts("fn"),
-            "given": [_joined(each.value.given) for each in contents.get("n", ())],
-            "family": [_joined(each.value.family) for each in contents.get("n", ())],
-            "nickname": texts("nickname"),
-            "company": texts("org"),
-            "emails": texts("email"),
-            "mobile": [each.value for each in contents.get("tel", ()) if "cell" in labels(each)],
-            "phone": [each.value for each in contents.get("tel", ()) if "fax" not in labels(each)],
-            # Outlook keeps the office in the extended part of the work address.
-            "office": texts("x-office", "x-evolution-office")
-            + [_joined(x.value.extended) for x in contents.get("adr", ()) if "work" in labels(x)],
-            "manager": texts(*VCARD_MANAGER) + managers,
-        },
-    )
+    return {
+        "name": texts("fn"),
+        "given": [_joined(each.value.given) for each in contents.get("n", ())],
+        "family": [_joined(each.value.family) for each in contents.get("n", ())],
+        "nickname": texts("nickname"),
+        "company": texts("org"),
+        "emails": texts("email"),
+        "mobile": [each.value for each in contents.get("tel", ()) if "cell" in labels(each)],
+        "phone": [each.value for each in contents.get("tel", ()) if "fax" not in labels(each)],
+        # Outlook keeps the office in the extended part of the work address.
+        "office": texts("x-office", "x-evolution-office")
+        + [_joined(x.value.extended) for x in contents.get("adr", ()) if "work" in labels(x)],
+        "manager": texts(*VCARD_MANAGER) + managers,
+    }
 
 
 def _joined(value: object) -> str:

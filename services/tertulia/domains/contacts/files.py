@@ -7,6 +7,7 @@ from typing import Protocol
 from tertulia_client.rpc import invalid
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
+MAX_LINES = 2_000_000
 
 
 class Part(Protocol):
@@ -42,6 +43,8 @@ def reading(file_name: str) -> Iterator[None]:
 
 
 def decode(data: bytes) -> str:
+    if max(data.count(b"\n"), data.count(b"\r")) > MAX_LINES:
+        raise Unreadable(MAX_LINES + 1, f"a file has at most {MAX_LINES:,} lines; split it")
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError as error:

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from tertulia.knowledge.facts import AGENT, Node
 from tertulia.knowledge.imports.events import Importer, moment
 from tertulia.knowledge.perception import certainty_of, sensor
 from tertulia.knowledge.words import fold
+from tertulia.mesh.reading import cause
 from tertulia_client import v1
 from tertulia_client.rpc import invalid
 
@@ -23,6 +24,7 @@ Listed = Annotated[
     list[str], BeforeValidator(lambda kind: [kind] if isinstance(kind, str) else kind)
 ]
 Level = float | str | list[float | str]
+MAX_CONTAINERS = 5_000_000
 SPACE = re.compile(r"\s*")
 
 
@@ -92,6 +94,8 @@ class Capsule(Loose):
 
 
 def read_capsules(text: str, name: str, importer: Importer) -> None:
+    if text.count("{") + text.count("[") > MAX_CONTAINERS:  # each takes 30 times its bytes to hold
+        raise invalid(f"{name}: a file has at most {MAX_CONTAINERS:,} objects and lists; split it")
     settings: dict[str, v1.Setting] = {}
     latest = v1.Setting()
     for number, fields in enumerate(_objects(text, name), 1):
@@ -106,12 +110,8 @@ def read_capsules(text: str, name: str, importer: Importer) -> None:
                 capsule = Capsule.model_validate(fields)
                 setting = settings.get(capsule.context_id, v1.Setting(id=capsule.context_id))
                 _add(capsule, setting if capsule.context_id else latest, importer)
-        except ValidationError as error:
-            first = error.errors()[0]
-            cause = ": ".join([*map(str, first["loc"][:2]), first["msg"]])
-            raise invalid(f"{name}: capsule {number}: {cause}") from None
         except (ValueError, OverflowError, OSError) as error:
-            raise invalid(f"{name}: capsule {number}: {error}") from None
+            raise invalid(f"{name}: capsule {number}: {cause(error)}") from None
 
 
 def _objects(text: str, name: str) -> Iterator[Any]:
@@ -120,9 +120,7 @@ def _objects(text: str, name: str) -> Iterator[Any]:
         try:
             value, at = decoder.raw_decode(text, at)
         except json.JSONDecodeError as error:
-            raise invalid(
-                f"{name}:{error.lineno}: not JSON: {error.msg}, column {error.colno}"
-            ) from None
+            raise invalid(f"{name}:{error.lineno}: {cause(error)}") from None
         except RecursionError, ValueError:
             raise invalid(
                 f"{name}: its JSON is nested too deeply, or has too long a number"

@@ -1,5 +1,6 @@
 """Turns what a file says into the same events that a conversation would have left."""
 
+import re
 import uuid
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -15,6 +16,7 @@ from tertulia.mesh.events import new_event
 from tertulia_client import v1
 
 NAMED = frozenset({"person", "location", "city", "region", "country", "institution", "company"})
+MAX_MENTION_BYTES = 100_000  # so that a page of them always fits a message
 LATEST_SECONDS = 1e11  # a larger number is in milliseconds
 
 
@@ -57,6 +59,8 @@ class Importer:
         said.imported = True
         said.source.CopyFrom(source.denotation())
         said.denotations.extend(node.denotation() for node in (*nodes, *reporters))
+        if said.ByteSize() > MAX_MENTION_BYTES:
+            raise ValueError(f"a mention, with its labels, has at most {MAX_MENTION_BYTES:,} bytes")
         self.keep(essence, chat, time, assertion=said, person_ids=people_in(said))
 
     def keep(self, essence: str, chat: str, time: datetime, **fields: object) -> v1.Event:
@@ -75,8 +79,8 @@ class Importer:
 
 def moment(text: str) -> datetime:
     """From Unix seconds or milliseconds, or ISO 8601. Without a zone, it is this machine's time."""
-    try:
-        number = float(text)
-    except ValueError:
+    # Eight digits are a date, such as 20270301, and not a day of 1970.
+    if not re.fullmatch(r"(?!\d{8}$)[-+]?[\d.]+([eE]\+?\d+)?", text.strip()):
         return datetime.fromisoformat(text.strip()).astimezone(UTC)
+    number = float(text)
     return datetime.fromtimestamp(number / 1000 if number > LATEST_SECONDS else number, UTC)

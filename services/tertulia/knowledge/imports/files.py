@@ -6,6 +6,7 @@ from tertulia.knowledge.imports.capsules import read_capsules
 from tertulia.knowledge.imports.events import Importer
 from tertulia.knowledge.imports.graphs import GraphReader
 from tertulia.knowledge.memory import Memory
+from tertulia.mesh.reading import cause, decode
 from tertulia.mesh.registry import Registry
 from tertulia.store.database import Database
 from tertulia.store.journal import Journal
@@ -22,19 +23,15 @@ def import_file(
     """The whole file is read before any of it is stored. After a crash, import it again."""
     memory, journal = registry.get(Memory), registry.get(Journal)
     importer = Importer(memory.view())
+    if not (text := decode(data, name)).strip():
+        raise invalid(f"{name}: the file is empty")
     try:
-        text = data.decode("utf-8-sig")
         if format in FORMATS:
             GraphReader(text, name, FORMATS[format], importer).read()
         else:
             read_capsules(text, name, importer)
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise invalid(f"{name}:{line}: this is not UTF-8 text; save it as UTF-8") from None
     except (ValueError, OverflowError, OSError) as error:  # a time or an IRI in a graph
-        raise invalid(f"{name}: {error}") from None
-    if not text.strip():
-        raise invalid(f"{name}: the file is empty")
+        raise invalid(f"{name}: {cause(error)}") from None
     events = sorted(importer.events.values(), key=lambda event: event.time.ToNanoseconds())
     counts = v1.ImportGraphResponse()
     for start in range(0, len(events), CHUNK):

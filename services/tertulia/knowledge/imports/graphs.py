@@ -9,7 +9,7 @@ from datetime import UTC, date, datetime
 from typing import Any
 from urllib.parse import unquote
 
-from pyoxigraph import NamedNode, Quad, RdfFormat, parse, serialize
+from pyoxigraph import NamedNode, Quad, RdfFormat, serialize
 
 from tertulia.knowledge.facts import AGENT, SAME_AS, Node, nodes_in
 from tertulia.knowledge.imports.events import Importer, moment
@@ -17,10 +17,10 @@ from tertulia.knowledge.ontology import local_name
 from tertulia.knowledge.perception import sensor
 from tertulia.knowledge.rdf import vocabulary
 from tertulia.knowledge.rdf.projection import DIMENSIONS, IMPORTED_QUADS, fixed_quads, quads_of
+from tertulia.knowledge.rdf.reading import read_quads
 from tertulia.knowledge.rdf.vocabulary import INSTANCES, OWN_GRAPHS, PREFIXES, known
 from tertulia.knowledge.words import fold
 from tertulia_client import v1
-from tertulia_client.rpc import invalid
 
 MENTION = re.compile(
     r"(?:chat|visual)(.+?)_(?:utterance|detection)(.+)_"
@@ -36,10 +36,7 @@ class GraphReader:
     """The file's own ontology is left out: a site names its extensions in its configuration."""
 
     def __init__(self, text: str, name: str, format: RdfFormat, importer: Importer) -> None:
-        try:
-            quads = dict.fromkeys(parse(text, format))
-        except SyntaxError as error:
-            raise invalid(f"{name}:{error.lineno or 1}: {error.msg:.200}") from None
+        quads = read_quads(text, name, format)
         self._quads = [quad for quad in quads if quad.graph_name != vocabulary.ONTOLOGY]
         self._importer = importer
         self._values: dict[tuple[Term, Term], list[Term]] = defaultdict(list)

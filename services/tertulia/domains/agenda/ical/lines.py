@@ -18,6 +18,8 @@ from tertulia.domains.contacts.files import Unreadable, decode
 HEAD = re.compile(r'(?:[^:"]++|"[^"]*+")++:')
 FOLD_INSIDE_A_CHARACTER = re.compile(rb"(\r?\n[ \t])([\x80-\xbf]+)")
 MAX_DEPTH = 8
+MAX_HEAD_CHARACTERS = 100_000  # of a line's name and parameters
+MAX_EVENTS = 100_000
 
 
 class Line(NamedTuple):
@@ -51,12 +53,12 @@ class Component:
 
 def calendars(data: bytes) -> list[Component]:
     root = Component(1, "")
-    stack = [root]
+    stack, events = [root], 0
     read_head = cache(_head)  # for this file only: heads hold people's names
     for number, source in _unfolded(decode(FOLD_INSIDE_A_CHARACTER.sub(rb"\2\1", data))):
         if len(stack) == 1 and source.strip().upper() != "BEGIN:VCALENDAR":
             raise Unreadable(number, "expected BEGIN:VCALENDAR")
-        head = HEAD.match(source)
+        head = HEAD.match(source, 0, MAX_HEAD_CHARACTERS)
         try:
             name, parameters = read_head(head[0] if head else "")
         except ValueError:
@@ -65,6 +67,8 @@ def calendars(data: bytes) -> list[Component]:
         if name == "BEGIN":
             if len(stack) > MAX_DEPTH or stack[-1].name == value.strip().upper():
                 break
+            if (events := events + (value.strip().upper() == "VEVENT")) > MAX_EVENTS:
+                raise Unreadable(number, f"a file holds at most {MAX_EVENTS:,} events")
             stack[-1].children.append(Component(number, value.strip().upper()))
             stack.append(stack[-1].children[-1])
         elif name == "END":

@@ -15,13 +15,13 @@ from icalendar import vDuration
 
 from tertulia.domains.agenda.events import Attendee, Event, Response, ShowAs
 from tertulia.domains.agenda.ical.lines import Component, Line, calendars
-from tertulia.domains.agenda.ical.zones import Zones, split_rule
+from tertulia.domains.agenda.ical.zones import Matches, Zones, split_rule
 from tertulia.domains.agenda.recurrence import Recurrence, parse
 from tertulia.domains.contacts.files import Unreadable
 
-MAX_EVENTS = 100_000
 MAX_WORK = 2_000_000
 SERIES_WORK = 400  # so that a file holds at most 5,000 plain series
+DATE_WORK = 4  # of each date that a series lists
 MAX_SERIES_DAYS = 366
 YEARS = range(1600, 9000)  # Apple dates a birthday without a year in 1604
 DAY = timedelta(days=1)
@@ -69,16 +69,12 @@ class Moment(NamedTuple):
 def read_calendar(data: bytes) -> Contents:
     contents = Contents()
     groups: dict[str, list[_Reader]] = defaultdict(list)
-    events, budget = 0, Budget()
+    budget, matches = Budget(), Matches()
     for calendar in calendars(data):
         contents.title = calendar.text("X-WR-CALNAME")
-        zones = Zones(calendar)
+        zones = Zones(calendar, matches)
         for component in calendar.children:
             if component.name == "VEVENT":
-                events += 1
-                if events > MAX_EVENTS:
-                    reason = f"a file holds at most {MAX_EVENTS:,} events"
-                    raise Unreadable(component.number, reason)
                 reader = _Reader(
                     component, zones, budget, calendar.text("METHOD").upper() == "CANCEL"
                 )
@@ -211,6 +207,9 @@ class _Reader:
                     limit = self._until(event, start, self._moment(line, last))
                     if until is None or limit < until:
                         rule, until = re.sub(r";COUNT=\d+|COUNT=\d+;", "", rule), limit
+        for line in (*lines.get("RDATE", ()), *lines.get("EXDATE", ())):
+            with _blaming(line):
+                self._budget.spend(DATE_WORK * (1 + line.value.count(",")))
         added, skipped = (
             frozenset(
                 _within(event, self._moment(line, value.partition("/")[0]))

@@ -10,7 +10,6 @@ from icalendar.timezone.windows_to_olson import WINDOWS_TO_OLSON
 
 from tertulia.domains.agenda.ical.lines import Component
 from tertulia.domains.agenda.recurrence import Recurrence, parse
-from tertulia.domains.contacts.files import Unreadable
 
 MAX_ZONES = 500
 MAX_OBSERVANCES = 400
@@ -29,23 +28,35 @@ def known_zone(name: str) -> str:
     return next((_known()[tail] for tail in tails if tail in _known()), "")
 
 
-class Zones:
-    """The zones of one file."""
+class Matches:
+    """Home-made zones are slow to match, and invitations joined into one file repeat theirs."""
 
-    def __init__(self, calendar: Component) -> None:
+    def __init__(self) -> None:
+        self._found: dict[tuple[str, ...], str] = {}
+
+    def find(self, definition: Component, year: int) -> str:
+        if (key := tuple(definition.source())) not in self._found:
+            if len(self._found) == MAX_ZONES:
+                raise ValueError(f"a file uses at most {MAX_ZONES} zones of its own")
+            today = datetime.now(UTC)  # Outlook writes today's rules even for old events
+            self._found[key] = _equivalent(definition, today.year) or _equivalent(definition, year)
+        return self._found[key]
+
+
+class Zones:
+    """The zones of one calendar."""
+
+    def __init__(self, calendar: Component, matches: Matches) -> None:
         self.default = known_zone(calendar.text("X-WR-TIMEZONE"))
         self._defined = {c.text("TZID"): c for c in calendar.children if c.name == "VTIMEZONE"}
+        self._matches = matches
         self._found: dict[str, str] = {}
-        if len(self._defined) > MAX_ZONES:
-            raise Unreadable(calendar.number, f"a file defines at most {MAX_ZONES} zones")
 
     def find(self, name: str, year: int) -> str:
         if name not in self._found:
             zone = known_zone(name)
             if not zone and (definition := self._defined.get(name)):
-                # Outlook writes today's rules even for old events.
-                today = datetime.now(UTC)
-                zone = _equivalent(definition, today.year) or _equivalent(definition, year)
+                zone = self._matches.find(definition, year)
             if not zone:
                 raise ValueError(f"the zone {name[:80]!r} is unknown; use one like Europe/Paris")
             self._found[name] = zone
