@@ -14,7 +14,7 @@ from tertulia.mesh.events import instant
 from tertulia.mesh.reading import MIB, decode
 from tertulia_client import v1
 from tertulia_client.rpc import Fault
-from tertulia_gateway.commands.site import Site, new_app, with_site
+from tertulia_gateway.commands.site import Site, new_app, printable, with_site
 from tertulia_gateway.json_lines import read_lines
 
 app = new_app("Query, search, import, export and rebuild what the agent remembers.")
@@ -96,7 +96,7 @@ async def import_files(
     for path in files:
         with path.open("rb") as file:
             kind = FORMATS[format or SUFFIXES.get(path.suffix.lower(), "trig")]
-            done = await knowledge.import_graph(_chunks(file, str(path), kind))
+            done = await knowledge.import_graph(_chunks(file, printable(str(path)), kind))
         row = {"file": str(path), "added": done.added, "known": done.known}
         site.print(row, f"{path}: {done.added} mentions added, {done.known} already known")
 

@@ -74,7 +74,7 @@ class AudioStream:
                     self._format.sample_rate = header.getframerate()
                     self._format.channels = header.getnchannels()
                     return file.read()
-        except EOFError, wave.Error:
+        except EOFError, RuntimeError, wave.Error:  # the second is for a chunk that is too long
             if self._start.startswith(b"RIFF") and len(self._start) < MAX_HEADER_BYTES:
                 return None
         raise invalid(NOT_A_STREAM)

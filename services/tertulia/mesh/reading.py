@@ -39,7 +39,7 @@ def cause(error: Exception) -> str:
         case ValidationError():
             first = error.errors()[0]
             place = [str(part)[:80] for part in first["loc"]]
-            return ": ".join([*place, first["msg"].removeprefix("Value error, ")])
+            return ": ".join([*place, first["msg"].removeprefix("Value error, ")[:300]])
         case OSError(strerror=str(reason)):
             return reason
     return str(error)[:300]

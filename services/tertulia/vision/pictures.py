@@ -1,14 +1,12 @@
 """Pictures, and boxes in them."""
 
 import io
-import struct
 from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 import PIL.ExifTags
 import PIL.Image
-import PIL.ImageOps
 from numpy.typing import NDArray
 
 from tertulia.mesh.events import new_id
@@ -16,6 +14,17 @@ from tertulia_client import v1
 from tertulia_client.rpc import invalid
 
 MAX_PIXELS = 16_000_000
+_TURN = PIL.Image.Transpose
+# By EXIF's orientation.
+TURNS: dict[object, PIL.Image.Transpose] = {
+    2: _TURN.FLIP_LEFT_RIGHT,
+    3: _TURN.ROTATE_180,
+    4: _TURN.FLIP_TOP_BOTTOM,
+    5: _TURN.TRANSPOSE,
+    6: _TURN.ROTATE_270,
+    7: _TURN.TRANSVERSE,
+    8: _TURN.ROTATE_90,
+}
 
 Picture = NDArray[np.uint8]  # rows x columns x red, green and blue
 
@@ -33,10 +42,8 @@ def open_image(image: v1.Image) -> PIL.Image.Image:
 
 def upright_size(image: v1.Image) -> tuple[int, int]:
     """That of `decode`, from the header alone."""
-    opened, tags = open_image(image), PIL.Image.Exif()
-    with suppress(SyntaxError, struct.error):
-        tags.load(opened.info.get("exif", b""))
-    on_its_side = tags.get(PIL.ExifTags.Base.Orientation) in (5, 6, 7, 8)
+    opened = open_image(image)
+    on_its_side = _orientation(opened) in (5, 6, 7, 8)
     return (opened.height, opened.width) if on_its_side else opened.size
 
 
@@ -44,10 +51,19 @@ def decode(image: v1.Image) -> Picture:
     """Turned upright, if a phone has noted that it was not."""
     try:
         opened = open_image(image)
-        PIL.ImageOps.exif_transpose(opened, in_place=True)
+        if turn := TURNS.get(_orientation(opened)):
+            opened = opened.transpose(turn)
         return np.asarray(opened if opened.mode == "RGB" else opened.convert("RGB"))
-    except (OSError, SyntaxError, ValueError, struct.error) as error:
+    except (OSError, SyntaxError, ValueError) as error:
         raise invalid(f"the image is damaged: {error}") from None
+
+
+def _orientation(opened: PIL.Image.Image) -> object:
+    tags = PIL.Image.Exif()  # `getexif` would decode a whole PNG file
+    with suppress(Exception):  # broken tags fail in many ways, and the picture is still good
+        tags.load(opened.info["exif"])
+        return tags[PIL.ExifTags.Base.Orientation]
+    return None
 
 
 class Box(NamedTuple):

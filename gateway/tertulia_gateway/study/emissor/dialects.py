@@ -3,7 +3,7 @@
 from datetime import UTC, date, datetime, time
 from typing import Annotated, Any
 
-from google.protobuf.json_format import ParseDict
+from google.protobuf.json_format import Parse
 from google.protobuf.timestamp_pb2 import Timestamp
 from pydantic import (
     AfterValidator,
@@ -15,6 +15,7 @@ from pydantic import (
     JsonValue,
     TypeAdapter,
 )
+from pydantic_core import to_json
 
 from tertulia_client import v1
 from tertulia_client.rpc import Fault
@@ -102,7 +103,7 @@ class Annotation(Lenient):
 
     def message(self) -> v1.Annotation:
         foreign = v1.ForeignAnnotation(type=self.type)
-        ParseDict(self.value, foreign.value)  # type: ignore[arg-type]
+        Parse(to_json(self.value, inf_nan_mode="null"), foreign.value)  # Python writes NaN
         annotation = v1.Annotation(source=self.source, time=timestamp(self.timestamp or 0))
         annotation.custom.Pack(foreign)
         return annotation

@@ -203,13 +203,13 @@ def _perspective(given: Perspective) -> v1.Claim:
                 .replace("EXTREME_POS", "POSITIVE")
             )
             values = claim.DESCRIPTOR.fields_by_name[field].enum_type.values_by_name  # type: ignore[union-attr]
-            known = values.get(f"{field.upper()}_{name}")
+            known = name.isascii() and values.get(f"{field.upper()}_{name}")
             if (
                 not known
                 and field in ("polarity", "certainty")
                 and name not in ("", "UNDERSPECIFIED")
             ):
-                raise ValueError(f"perspective: {level!r} is no {field}")
+                raise ValueError(f"perspective: {level!r:.80} is no {field}")
             setattr(claim, field, known.number if known else 0)
         elif field == "certainty":
             claim.certainty = certainty_of(level)

@@ -17,6 +17,7 @@ from tertulia_client import v1
 
 NAMED = frozenset({"person", "location", "city", "region", "country", "institution", "company"})
 MAX_MENTION_BYTES = 100_000  # so that a page of them always fits a message
+YEARS = range(1900, 2241)
 LATEST_SECONDS = 1e11  # a larger number is in milliseconds
 
 
@@ -80,7 +81,11 @@ class Importer:
 def moment(text: str) -> datetime:
     """From Unix seconds or milliseconds, or ISO 8601. Without a zone, it is this machine's time."""
     # Eight digits are a date, such as 20270301, and not a day of 1970.
-    if not re.fullmatch(r"(?!\d{8}$)[-+]?[\d.]+([eE]\+?\d+)?", text.strip()):
-        return datetime.fromisoformat(text.strip()).astimezone(UTC)
-    number = float(text)
-    return datetime.fromtimestamp(number / 1000 if number > LATEST_SECONDS else number, UTC)
+    if re.fullmatch(r"(?!\d{8}$)[-+]?[\d.]+([eE]\+?\d+)?", text.strip()):
+        number = float(text)
+        time = datetime.fromtimestamp(number / 1000 if number > LATEST_SECONDS else number, UTC)
+    else:
+        time = datetime.fromisoformat(text.strip())
+    if time.year not in YEARS:
+        raise ValueError(f"{text!r} is not in the years {YEARS[0]} to {YEARS[-1]}")
+    return time.astimezone(UTC)
