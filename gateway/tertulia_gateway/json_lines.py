@@ -15,7 +15,8 @@ def read_lines[M: BaseModel](
     file: BinaryIO, name: object, model: type[M], most_lines: int | None = None
 ) -> Iterator[tuple[int, M]]:
     """Each line that is not blank, with its number, as soon as it has arrived."""
-    for number, line in enumerate(iter(partial(file.readline, MIB + 1), b""), 1):
+    blocks = iter(partial(file.readline, MIB + 1), b"")
+    for number, line in enumerate((line for block in blocks for line in block.splitlines()), 1):
         try:
             if len(line) > MIB:
                 raise ValueError("a line has at most 1 MiB")

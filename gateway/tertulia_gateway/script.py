@@ -60,6 +60,8 @@ def read_script(path: Path) -> list[tuple[int, Step]]:
         raise invalid(f"{path}: a script has at most {MAX_SCRIPT_BYTES // MIB} MiB")
     with path.open("rb") as file:
         steps = list(read_lines(file, path, Step, MAX_SCRIPT_LINES))
+    if not steps:
+        raise invalid(f"{path}: the script is empty")
     for number, step in steps:
         step.audio = step.audio and _beside(path, number, step.audio)
         step.image = step.image and _beside(path, number, step.image)

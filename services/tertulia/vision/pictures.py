@@ -51,8 +51,8 @@ def decode(image: v1.Image) -> Picture:
     """Turned upright, if a phone has noted that it was not."""
     try:
         opened = open_image(image)
-        if turn := TURNS.get(_orientation(opened)):
-            opened = opened.transpose(turn)
+        if (orientation := _orientation(opened)) in TURNS:
+            opened = opened.transpose(TURNS[orientation])
         return np.asarray(opened if opened.mode == "RGB" else opened.convert("RGB"))
     except (OSError, SyntaxError, ValueError) as error:
         raise invalid(f"the image is damaged: {error}") from None

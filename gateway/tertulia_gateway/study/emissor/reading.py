@@ -46,7 +46,7 @@ class Folder:
         scenario.context.agent, scenario.context.place = context.agent, context.place
         scenario.context.zone = context.zone
         imported = Imported(scenario, {context.speaker, *(context.persons or ())})
-        for listed, name in described.signals.items():
+        for listed, name in sorted(described.signals.items(), reverse=True):
             modality, path = listed.lower(), self._inside(name)
             if modality in ("text", "audio", "image") and path.exists():
                 for signal in self._json(path, dialects.SIGNALS):

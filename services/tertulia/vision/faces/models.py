@@ -50,7 +50,7 @@ def load_face_model(registry: Registry, settings: VisionSettings) -> FaceModel:
                 name="sface", detector=detector, embedder=embedder, threshold=0.45, doubt=0.363
             )
             return OnnxFaces(Path(), descriptor)
-    folder = registry.config.data / Path(settings.faces).expanduser()
+    folder = registry.config.path(settings.faces)
     return OnnxFaces(folder, read_descriptor(folder / "face.toml", FaceDescriptor))
 
 
