@@ -2,7 +2,7 @@
 
 python -m benchmarks.voice --help
 
-Tertulia's cache of openings is off, so every reply is synthesised. Pipecat says the same replies.
+Tertulia's cache of speech is off, so every reply is synthesised. Pipecat says the same replies.
 """
 
 import asyncio
@@ -33,13 +33,16 @@ from tertulia_gateway import discovery
 from tertulia_gateway.player import Player
 from tertulia_gateway.script import Start, Step
 
+PROVIDERS = "FORECAST", "GEOCODING", "NOMINATIM", "OVERPASS"  # off, so that nothing is called
+
 Row = dict[str, Any]
 
 
 @contextmanager
-def server(data: Path, whisper: str) -> Iterator[Pairing]:
+def server(data: Path, whisper: str, **settings: str) -> Iterator[Pairing]:
     command = [sys.executable, "-m", "tertulia_gateway", "serve", "--listen", "127.0.0.1:0"]
-    settings = {"TERTULIA_SPEECH__WHISPER": whisper, "TERTULIA_SPEECH__CACHED_OPENINGS": "0"}
+    settings |= {f"TERTULIA_PROVIDERS__{name}_URL": "" for name in PROVIDERS}
+    settings |= {"TERTULIA_SPEECH__WHISPER": whisper, "TERTULIA_SPEECH__CACHE_MEGABYTES": "0"}
     started = time.perf_counter()
     with subprocess.Popen(
         [*command, "--data", data], env=os.environ | settings, stdout=subprocess.PIPE

@@ -68,6 +68,7 @@ class Room:
     def __init__(self, conversation, echo=0.0, delay=0.15):
         self.conversation = conversation
         self.responses = []
+        self.paused_at = None
         self._echo, self._delay = echo, int(delay * RATE)
         self._air = silence(120)  # what the microphone hears, by sample
         self._person = silence(120)
@@ -75,6 +76,7 @@ class Room:
         self._resampler = None
 
     async def __aenter__(self):
+        self._started = time.monotonic()
         self._tasks = [asyncio.create_task(work) for work in (self._capture(), self._receive())]
         return self
 
@@ -84,8 +86,10 @@ class Room:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     def say(self, samples, after=0.0):
+        """Gives the moment at which they will start."""
         start = self._now + int(after * RATE)
         self._person[start : start + len(samples)] += samples
+        return self._started + start / RATE
 
     def count(self, order):
         return sum(response.playback == order for response in self.responses)
@@ -96,9 +100,8 @@ class Room:
                 await asyncio.sleep(0.01)
 
     async def _capture(self):
-        started = time.monotonic()
         while True:
-            await asyncio.sleep(started + (self._now + BLOCK) / RATE - time.monotonic())
+            await asyncio.sleep(self._started + (self._now + BLOCK) / RATE - time.monotonic())
             block = slice(self._now, self._now + BLOCK)
             self._now += BLOCK
             await self.conversation.send(audio=pcm(self._air[block] + self._person[block]))
@@ -109,6 +112,7 @@ class Room:
             if response.playback in (v1.PLAYBACK_PAUSE, v1.PLAYBACK_CANCEL):
                 self._air[self._now + self._delay :] = 0
                 self._played_until = 0
+                self.paused_at = self.paused_at or time.monotonic()
             elif response.HasField("speech"):
                 self._play(response.speech)
 

@@ -16,7 +16,7 @@ from tertulia.mesh.registry import Registry
 
 @cache
 def _voice(name):
-    from piper import PiperConfig, PiperVoice
+    from piper_tts import PiperConfig, PiperVoice
 
     models = Registry(Config(Path(tempfile.gettempdir()), {})).get(Models)
     folder = models.folder(f"en_US-{name}-medium")
@@ -27,7 +27,7 @@ def _voice(name):
 @cache
 def spoken(name, text):
     """16 kHz floats by "john" or "ljspeech", with no silence around them."""
-    from piper import SynthesisConfig
+    from piper_tts import SynthesisConfig
 
     chunks = _voice(name).synthesize(text, SynthesisConfig(noise_scale=0, noise_w_scale=0))
     sound = np.concatenate([chunk.audio_float_array for chunk in chunks])

@@ -1,13 +1,19 @@
 """The parts of `tertulia load`, and a gateway that cannot keep up."""
 
 import asyncio
+import time
+from contextlib import AsyncExitStack
 
 import numpy as np
+import pytest
 
+from tertulia.mesh import workers
 from tertulia.speech.recognition.service import Recognizer
 from tertulia_client import v1
 from tertulia_client.bundling import Bundler
 from tertulia_client.recordings import MICROPHONE
+from tertulia_client.rpc import Fault
+from tertulia_gateway import edge
 from tertulia_gateway.load import report
 from tertulia_gateway.load.plan import Remark, Turn, plan
 from tests.speaking import answers, pcm
@@ -35,6 +41,32 @@ def test_bundles_keep_every_byte_and_never_delay_the_edges_of_a_sound():
     assert b"".join([*sent, bundler.flush()]) == audio
     assert all(sent[96:99] + sent[128:160])
     assert sum(map(bool, sent)) < len(sent) / 2
+
+
+async def test_newcomers_are_refused_only_while_replies_queue(start_mesh, monkeypatch):
+    def compute():
+        until = time.thread_time() + 0.02
+        while time.thread_time() < until:
+            pass
+
+    monkeypatch.setattr(workers, "BUSY_SHARE", 1e-6)  # however slowly this machine computes
+    monkeypatch.setattr(edge, "workers", crowded := workers.Workers(threads=1))
+    monkeypatch.setattr(edge, "LIGHT_LOAD", 1)
+    mesh = await start_mesh()
+    async with AsyncExitStack() as stack:
+
+        async def join(**options):
+            return await stack.enter_async_context(mesh.conversation(**options))
+
+        held = await join(microphone=MICROPHONE)
+        await asyncio.gather(*(crowded.run(workers.Priority.REPLY, compute) for _ in range(25)))
+        with pytest.raises(Fault, match="fully used"):
+            await join(microphone=MICROPHONE)
+        for conversation in held, await join():
+            assert (await conversation.ask(program="(Greet)")).reply.text
+        while crowded.strained:
+            await crowded.run(workers.Priority.REPLY, int)
+        await join(microphone=MICROPHONE)
 
 
 class Slow:

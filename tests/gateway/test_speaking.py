@@ -103,6 +103,6 @@ async def test_a_reply_that_came_too_soon_is_taken_back(mesh):
         await room.until(lambda: answers(room.responses) and room.count(v1.PLAYBACK_FINISH))
     [answer] = answers(room.responses)
     assert words(answer).startswith("turn on the light")
-    assert words(answer).endswith("please")
+    assert words(answer).endswith("in the kitchen please")
     assert any(response.partial for response in room.responses)
     assert sum(event.HasField("turn") for event in await mesh.events(conversation.id)) == 1

@@ -28,6 +28,11 @@ def test_a_click_is_not():
     assert cues(TurnTaking(), "..#....#....") == []
 
 
+def test_the_release_of_a_last_consonant_is_part_of_the_word_and_a_later_click_is_not():
+    assert cues(TurnTaking(), "####...#..") == [Cue.STARTED, Cue.PAUSED, Cue.RESUMED, Cue.PAUSED]
+    assert cues(TurnTaking(), "####......#..") == [Cue.STARTED, Cue.PAUSED]
+
+
 def test_words_after_a_pause_join_the_turn():
     assert cues(TurnTaking(), "####" + silence(600) + "####") == [
         Cue.STARTED,

@@ -5,6 +5,7 @@ import soxr
 from benchmarks.acoustics import fan, mix, silence
 from benchmarks.hearing import FRAME_MS, speech_frames
 from tertulia.speech.hearing import FRAME, SAMPLE_RATE, VoiceActivity
+from tertulia.speech.hearing.steadiness import Steadiness
 from tests.voices import spoken
 
 VOICES = pytest.mark.parametrize("voice", ["john", "ljspeech"])
@@ -39,6 +40,16 @@ def test_a_fan_does_not_hold_the_turn_open(model, voice):
     frames = speech_frames(model, mix(23, (0, noise), (1, speech))) * FRAME_MS - 1000
     assert -FRAME_MS <= frames[0] < 130
     assert abs(frames[-1] - len(speech) / 16) < 200
+
+
+@pytest.mark.parametrize("hum", [0, 0.3])
+def test_steady_noise_is_skipped_but_never_a_voice_in_it(hum):
+    speech, is_steady = spoken("john", QUESTION), Steadiness()
+    noise = np.random.default_rng(0).normal(scale=0.005, size=4 * SAMPLE_RATE)
+    noise += hum * np.sin(2 * np.pi * 125 / SAMPLE_RATE * np.arange(len(noise)))
+    steady = list(map(is_steady, mix(4, (0, noise), (2.048, speech / 2)).reshape(-1, FRAME)))
+    assert all(steady[16:64])
+    assert not any(steady[66 : 64 + len(speech) // FRAME])
 
 
 def test_many_frames_at_once_give_the_same_as_one_by_one(model):

@@ -91,6 +91,22 @@ def test_someone_who_goes_on_after_a_reply_began_is_left_alone(agent, person, te
     assert np.array_equal(listen(canceller, microphone[16 * FRAME :]), microphone[16 * FRAME :])
 
 
+@pytest.mark.parametrize("start", [0.04, 0.25, 0.33])
+def test_a_voice_that_starts_like_the_reply_is_not_taken_for_its_echo(start):
+    canceller = EchoCanceller()
+    canceller.play(spoken("ljspeech", "Right."), SAMPLE_RATE)
+    listen(canceller, mix(0.8, (start, spoken("john", "With milk and sugar."))))
+    assert not canceller.found
+
+
+def test_an_echo_that_starts_when_a_headset_is_unplugged_is_found(model):
+    reply = spoken("ljspeech", REPLY)
+    unplugged = echo(reply, -6, 0.3)
+    unplugged[: 75 * FRAME] = 0
+    frames = speech_frames(model, cleaned(reply, mix(5, NOISE, (0.15, unplugged))))
+    assert not np.any(frames > 90)
+
+
 @VOICES
 @LEVELS
 def test_the_first_word_after_a_reply_is_kept(agent, person, decibels):

@@ -50,6 +50,13 @@ def test_a_frame_comes_within_two_milliseconds_of_its_end(rate):
     assert len(microphone.frames(encoded(tone(440, rate, 0.034)))) == 1
 
 
+def test_a_channel_in_opposite_phase_does_not_cancel_the_other():
+    sound = tone(440, 16000)
+    data = encoded(np.column_stack([sound, -sound]).ravel())
+    mixed = heard(data, 100, sample_rate=16000, channels=2)
+    assert mixed[: len(sound)] == pytest.approx(sound, abs=1e-3)
+
+
 def test_sound_above_the_new_rate_does_not_fold_back():
     sound = heard(encoded(tone(10_000, 48000)), sample_rate=48000)
     assert np.abs(sound[50:3950]).max() < 1e-3

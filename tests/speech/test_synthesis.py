@@ -53,11 +53,23 @@ def test_blocks_join_into_the_sound_of_the_whole(voice_folder):
 
 
 def test_a_cached_opening_costs_no_inference_and_sounds_the_same(voice_folder, monkeypatch):
-    voice = Voice(voice_folder, 2, False)
+    voice = Voice(voice_folder, 10**6, False)
     first = next(voice.speak(phonemes.sentences("Your sister Maria now lives in Delft.", "en"), 1))
     monkeypatch.delattr(Network, "run")
     again = next(voice.speak(phonemes.sentences("Your sister Maria now lives in Rome.", "en"), 1))
     assert np.array_equal(first.samples, again.samples)
+
+
+@pytest.mark.parametrize("text", ["Yes. Yes. Yes.", "Your sister Maria now lives in Delft. Good."])
+def test_a_reply_that_is_said_again_costs_no_inference(voice_folder, monkeypatch, text):
+    def said(voice):
+        blocks = voice.speak(phonemes.sentences(text, "en"), 1)
+        return np.concatenate([block.samples for block in blocks])
+
+    fresh, voice = said(Voice(voice_folder, 0, False)), Voice(voice_folder, 10**7, False)
+    assert np.array_equal(said(voice), fresh)
+    monkeypatch.delattr(Network, "run")
+    assert np.array_equal(said(voice), fresh)
 
 
 async def test_sadness_is_slower_and_softer_than_joy(say):
@@ -93,6 +105,11 @@ def test_an_endless_sentence_is_cut_between_words():
 )
 def test_to_live_is_told_from_lives(text, sound):
     assert sound in phonemes.sentences(text, "en")[0]
+
+
+@pytest.mark.parametrize("text", ["yeah! thanks", "what? no", "Note: milk", "Done. Now go"])
+def test_a_mark_without_a_space_after_it_is_not_read_out(text):
+    assert phonemes.sentences(text.replace(" ", "", 1), "en") == phonemes.sentences(text, "en")
 
 
 async def test_only_an_awaited_job_with_no_others_gets_the_second_core(voice_folder):

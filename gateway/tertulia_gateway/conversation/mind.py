@@ -1,6 +1,7 @@
 """From a turn's words to a reply: planned freely, and committed once."""
 
 import asyncio
+import copy
 import uuid
 from collections import deque
 from dataclasses import dataclass, field
@@ -74,7 +75,8 @@ class Mind:
                     person_ids=bid.proposal.person_ids,
                     source_event_ids=bid.proposal.source_event_ids,
                 )
-                return Decision(turn, bid.proposal.reply, lineage, bid)
+                reply = copy.deepcopy(bid.proposal.reply)  # turns that are resumed will add to it
+                return Decision(turn, reply, lineage, bid)
             plan = await self._plan(turn)
             return Decision(turn, plan.reply, plan)
         except Fault:

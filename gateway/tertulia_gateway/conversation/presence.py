@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from grpc import StatusCode
+from opentelemetry import trace
 
 from tertulia.mesh.session import Session
 from tertulia.store.people import check_name
@@ -37,6 +38,7 @@ class Presence:
     def __init__(self, session: Session, opening: v1.Open) -> None:
         self._session = session
         self._agreed_beforehand = opening.consent_given
+        self._checks_speakers = opening.check_speakers
         self._facing_only = session.registry.config.section("vision", VisionSettings).facing_only
         self._people = session.registry.get(v1.PeopleService)
         self._identities = session.registry.get(v1.IdentityService)
@@ -70,6 +72,10 @@ class Presence:
         """Who this turn is from. It is called on every guess, beside recognition."""
         if vouched.strip():
             identity, consent = await self._vouched(vouched)
+            if audio and self._checks_speakers:
+                found = (await self._recognize(await self._voice(audio))).who
+                confirmed = found.person_id == identity.person_id
+                trace.get_current_span().set_attribute("speaker.confirmed", confirmed)
             self._reading = _Reading(identity)
             return identity, consent
         self._reading = reading = await self._recognize(await self._voice(audio))
@@ -107,6 +113,7 @@ class Presence:
         if consent == v1.CONSENT_GIVEN:
             person = v1.Person(id=speaker.person_id, name=speaker.name, consent=consent)
             await self._people.set_consent(v1.SetConsentRequest(person=person))
+            self._refused.discard(speaker.person_id)
         else:
             self._refused.add(speaker.person_id)
         if guest := self._guests.get(speaker.person_id):

@@ -11,6 +11,7 @@ from tertulia_client import v1
 FRAME_MS = 32
 SPEECH = 0.5  # the probability from which a frame counts as speech
 BRIEF_MS = 800
+CLOSURE_MS = 160  # the silence within a last "k" or "t", whose release may be a single frame
 
 
 class Cue(Enum):
@@ -66,14 +67,13 @@ class TurnTaking:
         """Takes the next frame. After ENDED, call `reset`."""
         speech = probability >= SPEECH
         self._recent.append(speech)
-        speaking = speech and sum(self._recent) >= 2  # one frame alone is a click or a breath
+        within_word = self.open and self.silence_ms < CLOSURE_MS
+        speaking = speech and (within_word or sum(self._recent) >= 2)  # else a click or a breath
         if not self.open:
             self.open = speaking
             return Cue.STARTED if speaking else None
         self.length_ms += FRAME_MS
-        self.silence_ms = (
-            0 if speaking or (speech and not self.paused) else self.silence_ms + FRAME_MS
-        )
+        self.silence_ms = 0 if speaking else self.silence_ms + FRAME_MS
         if self.paused and speaking:
             self.paused, self._wait = False, self.timing.end
             return Cue.RESUMED

@@ -36,7 +36,7 @@ class Rig:
 
     @property
     def options(self) -> dict[str, Any]:
-        spoken = {"microphone": MICROPHONE, "output": v1.OUTPUT_SPEECH}
+        spoken = {"microphone": MICROPHONE, "output": v1.OUTPUT_SPEECH, "check_speakers": True}
         return spoken if self.spoken else {"output": v1.OUTPUT_TEXT}
 
     def now(self) -> float:

@@ -11,4 +11,4 @@ class SpeechSettings(Section):
     whisper: Literal["tiny", "base", "small"] = "base"
     voice: str = "en_US-ljspeech-medium"  # one of the table's, or a folder under models.folder
     second_core: bool = True  # whether a reply may use two cores when they are free
-    cached_openings: NonNegativeInt = 256  # how many beginnings of replies stay in memory
+    cache_megabytes: NonNegativeInt = 48  # for recent sentences and their openings; never on disk

@@ -24,4 +24,6 @@ async def test_load_streams_speech_frames_and_text_and_writes_its_report(tmp_pat
     assert 0 < figures["p50_ms"] <= figures["p90_ms"] <= figures["p99_ms"]
     html = page.read_text()
     assert "RecognitionService/Recognize" in html
+    assert "SpeakerService/EmbedVoice" in html
+    assert "IdentityService/Identify" in html
     assert "&lt;b&gt;.wav" in html

@@ -8,11 +8,11 @@ from tertulia.mesh.inference import session
 from tertulia.mesh.models import Models
 from tertulia.mesh.registry import Registry
 from tertulia.speech.hearing.frames import FRAME, Samples
+from tertulia.speech.hearing.steadiness import Steadiness
 
 _CONTEXT = 64  # samples of the previous frame that Silero reads again
 _FADED = 10 ** (-32 / 10)  # the power, relative to the speaker's loudest, at which speech is over
 _FORGETTING = 10 ** (-0.15 / 10)  # a frame, so that a quiet voice can follow a loud one
-_SETTLED = 16  # frames of digital silence, after which more of it tells Silero nothing
 
 
 class VoiceModel:
@@ -32,7 +32,7 @@ class VoiceActivity:
         self._context = np.zeros(_CONTEXT, np.float32)
         self._hidden = self._cell = np.zeros((1, 1, 128), np.float32)
         self._loudest = 0.0
-        self._silent_frames = 0
+        self._is_steady = Steadiness()
 
     def __call__(self, frame: Samples) -> float:
         return self.many([frame])[0]
@@ -42,10 +42,9 @@ class VoiceActivity:
         powers, windows = [], {}
         for index, frame in enumerate(frames):
             powers.append(float(frame @ frame))
-            self._silent_frames = 0 if powers[-1] else self._silent_frames + 1
-            if self._silent_frames <= _SETTLED:
+            if not self._is_steady(frame):  # more of the same noise tells Silero nothing
                 windows[index] = np.concatenate([self._context, frame])
-                self._context = windows[index][-_CONTEXT:]
+            self._context = frame[-_CONTEXT:]
         found = dict(zip(windows, self._silero(list(windows.values())), strict=True))
         return [self._unless_faded(found.get(i, 0.0), power) for i, power in enumerate(powers)]
 

@@ -25,6 +25,7 @@ from tertulia.speech.hearing.spectra import (
     push,
     spectrum,
 )
+from tertulia.speech.hearing.steadiness import Steadiness
 
 _LISTENING = DELAYS + 16  # frames after the last sound in which it may still be ringing
 _HEAD_START = 320  # samples by which WebRTC gets the reply before its echo
@@ -46,6 +47,12 @@ class EchoCanceller:
         self._noise = np.full(BINS, np.inf, np.float32)
         self._open_frames = 0
         self._passed = 0  # frames of the present sound, while no echo is known
+        self._is_steady = Steadiness()
+
+    @property
+    def found(self) -> bool:
+        """Whether there is an echo. If not, any frame that was muted on suspicion held none."""
+        return self._path.delay is not None
 
     def play(self, pcm: NDArray[Any], sample_rate: int) -> None:
         """Adds reply audio, as 16-bit integers or floats, after any that is still unplayed."""
@@ -68,13 +75,16 @@ class EchoCanceller:
         elif self._idle_frames == _LISTENING:
             return frame
         self._idle_frames += 1
+        if self._path.absent and self._is_steady(frame):
+            self._path.skip(self._unplayed.read(FRAME))
+            return frame
         heard = spectrum(self._heard)
         power = np.abs(heard) ** 2
         sound = np.where(power > 4 * _MARGIN * np.nan_to_num(self._noise, posinf=0), power, 0)
         self._noise = np.minimum(banded(power), 1.03 * self._noise + 1e-5)
-        was_known = self._path.delay is not None
+        was_known = self.found
         self._path.observe(self._unplayed.read(FRAME), heard)
-        if self._path.delay is None:
+        if not self.found:
             self._open_frames = max(self._open_frames - 1, 0)
             self._passed *= bool(self._open_frames)
             if self._path.suspects(sound) and self._passed < _SPEAKING:

@@ -42,25 +42,40 @@ class EchoPath:
         self._heard = self._lined_up = np.zeros(BINS, np.complex64)
         self._echo = self._source = np.zeros(BINS, np.float32)  # running sums, for the gain
         self._examples = 0
+        self._skipped = 0
+
+    @property
+    def absent(self) -> bool:
+        """Whether so much has been played that all but a faint echo would have been found."""
+        return self.delay is None and self._sounding > 2 * DELAYS
 
     def start_reply(self) -> None:
         """Each reply meets the network and the device's buffers anew."""
         self._timed = False
         self._cross[:] = 0
 
+    def skip(self, frame: Samples) -> None:
+        """Takes the frame of the reply that is due, while the microphone hears nothing."""
+        push(self._played, frame)
+        self._skipped = min(self._skipped + 1, DELAYS)
+
     def observe(self, frame: Samples, heard: Spectrum) -> None:
         """Takes the frame of the reply that is due, and the spectrum of the microphone."""
         push(self._played, frame)
-        played = spectrum(self._played[-WINDOW:])
+        for age in range(self._skipped, -1, -1):
+            self._remember(spectrum(self._played[: len(self._played) - age * FRAME][-WINDOW:]))
+        self._skipped = 0
+        self._heard = whitened(heard)
+        self._locate()
+        if self.delay is not None:
+            self._lined_up = spectrum(self.played(WINDOW))
+
+    def _remember(self, played: Spectrum) -> None:
         power = np.abs(played) ** 2
         self._ringing = _RINGING * self._ringing + (1 - _RINGING) * power
         push(self._power, (power + self._ringing)[None])
         push(self._phases, whitened(played).conj()[None])
         self._sounding += bool(power.mean() > _AUDIBLE)
-        self._heard = whitened(heard)
-        self._locate()
-        if self.delay is not None:
-            self._lined_up = spectrum(self.played(WINDOW))
 
     def _locate(self) -> None:
         self._cross *= 0.95 if self.delay is None else 0.85  # faint echo, or a delay that moves
@@ -70,8 +85,10 @@ class EchoPath:
         peaks = correlation.max(axis=1) / (0.83 * spread + 0.17 * spread.max() + 1e-9)
         peaks *= self._audible()  # an old peak says nothing about this frame
         row = int(peaks.argmax())
+        # An echo's peak grows. That of a voice which merely starts like the reply falls at once.
+        growing = _SUSPECTED < self._peak <= peaks[row]
         self._peak = float(peaks[row])
-        if self._peak > _FOUND:
+        if self._peak > _FOUND and (growing or self.delay is not None):
             within = (int(correlation[row].argmax()) + FRAME) % WINDOW - FRAME
             self._found(max(0, (DELAYS - 1 - row) * FRAME + within))
         elif self.delay is not None and self._sounding > _LOST:
@@ -89,9 +106,7 @@ class EchoPath:
     def suspects(self, sound: Power) -> bool:
         """While no echo has been found: whether what stands above the noise may be its start."""
         is_onset, self._was_quiet = self._was_quiet, not sound.any()
-        if self._was_quiet or not self._sounding:
-            return False
-        if self._sounding > 2 * DELAYS:  # by now all but a faint echo would have been found
+        if self._was_quiet or not self._sounding or self.absent:
             return False
         if self._peak > _SUSPECTED:
             return True

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from tertulia.speech.channels import Mixer
 from tertulia.speech.hearing.frames import FRAME, Samples
 from tertulia.speech.hearing.resampling import Resampler
 from tertulia_client import v1
@@ -26,8 +27,8 @@ class Microphone:
         if format.encoding not in _ENCODINGS:
             raise invalid(f"the audio encoding must be S16LE or F32LE, not {format.encoding}")
         sample_type, self._full_scale = _ENCODINGS[format.encoding]
-        self._channels = format.channels or 1
-        self._instant = np.dtype((sample_type, (self._channels,)))
+        self._instant = np.dtype((sample_type, (format.channels or 1,)))
+        self._mix = Mixer()
         self._resampler = Resampler(format.sample_rate)
         self._split_sample = b""
 
@@ -38,7 +39,7 @@ class Microphone:
         samples = np.frombuffer(data, self._instant, count).astype(np.float32) / self._full_scale
         # One NaN would stay in the state of the voice detector for good.
         samples[np.isnan(samples)] = 0
-        self._resampler.write(np.einsum("ij->i", samples.clip(-1, 1)) / self._channels)
+        self._resampler.write(self._mix(samples.clip(-1, 1)))
         return [self._resampler.read(FRAME) for _ in range(self._resampler.available // FRAME)]
 
     def flush(self) -> list[Samples]:

@@ -5,7 +5,7 @@ import threading
 from functools import cache
 from itertools import accumulate
 
-from piper.phonemize_espeak import EspeakPhonemizer
+from piper_tts.phonemize_espeak import EspeakPhonemizer
 
 # The cost of attention grows with the square of a sentence, so a longer one is cut between words.
 _STRETCH = re.compile(r".{1,300}$|.{100,300}[,;:] |.{1,300} |.{300}")
@@ -15,13 +15,15 @@ _TO_LIVE = re.compile(
     r"\blive(s?)\b(?= (?:in|at|on|with|near|by|there|here|now|alone)\b|[.,?]|$)",
     re.IGNORECASE,
 )
+# It also reads out a mark that has no space after it: "yeah exclamation thanks".
+_CRAMPED = re.compile(r"(?<=[!?;])(?=\w)|(?<=[^\W\d]:)(?=[^\W\d])|(?<=[a-z]{2}\.)(?=[A-Z])")
 _lock = threading.Lock()  # espeak-ng has one state for the whole process
 _espeak = cache(EspeakPhonemizer)
 
 
 def sentences(text: str, language: str) -> list[str]:
     """The phonemes of each sentence that has something to say, a character each."""
-    text = _TO_LIVE.sub(r"liv\1", re.sub(r"[\s\0-\x1f]+", " ", text))
+    text = _TO_LIVE.sub(r"liv\1", re.sub(r"[\s\0-\x1f]+", " ", _CRAMPED.sub(" ", text)))
     with _lock:
         spoken = ["".join(sentence) for sentence in _espeak().phonemize(language, text)]
     return [part for each in spoken for part in _STRETCH.findall(each) if re.search(r"\w", part)]

@@ -33,7 +33,7 @@ class Synthesizer:
     def __init__(self, registry: Registry) -> None:
         settings = registry.config.section("speech", SpeechSettings)
         folder = registry.get(Models).derived(settings.voice, *RECIPE)
-        self._voice = Voice(folder, settings.cached_openings, settings.second_core)
+        self._voice = Voice(folder, settings.cache_megabytes * 10**6, settings.second_core)
         next(self._responses(v1.SynthesizeRequest(text="Hello.")))
 
     async def synthesize(

@@ -1,12 +1,13 @@
 """A Piper voice that starts to speak before it has read the whole sentence."""
 
 import json
+import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from cachetools import LRUCache, cached
 from numpy.typing import NDArray
 
 from tertulia.speech.hearing import Samples
@@ -34,10 +35,16 @@ class Block:
 
 @dataclass(frozen=True)
 class _Reading:
-    """The frames that some phonemes are to sound like."""
+    """The frames that some phonemes are to sound like, and the sound that has been made so far."""
 
     prior: Frames
     ends: NDArray[np.int64]  # the frame at which each phoneme ends
+    sounds: dict[int, Samples] = field(default_factory=dict)  # by the frame at which each ends
+
+    @property
+    def size(self) -> int:
+        """In bytes, once all of its sound has been made."""
+        return self.prior.nbytes + 4 * HOP * int(self.prior.shape[2])
 
     def then(self, whole: _Reading, kept: int) -> _Reading:
         """This reading's first `kept` phonemes, and the rest as in `whole`."""
@@ -52,7 +59,7 @@ class _Reading:
 class Voice:
     """The same phonemes always give the same sound."""
 
-    def __init__(self, folder: Path, cached_openings: int, second_core: bool) -> None:
+    def __init__(self, folder: Path, cache_bytes: int, second_core: bool) -> None:
         settings = json.loads((folder / "voice.json").read_bytes())
         self.sample_rate: int = settings["audio"]["sample_rate"]
         self.language: str = settings["espeak"]["voice"]
@@ -63,30 +70,32 @@ class Voice:
         self._text = Network(folder / "text.onnx")
         self._flow = Network(folder / "flow.onnx", second_core)
         self._vocoder = Network(folder / "vocoder.onnx", second_core)
-        self._opening = lru_cache(cached_openings)(self._open)
+        # An agent says many sentences again and again, and starts many more in the same way.
+        cache: LRUCache[object, _Reading] = LRUCache(cache_bytes, lambda reading: reading.size)
+        lock = threading.Lock()
+        self._opening = cached(cache, lock=lock)(self._open)
+        self._sentence = cached(cache, lambda *key, opening: key, lock)(self._plan)
 
     def speak(self, sentences: list[str], rate: float) -> Iterator[Block]:
         """Does the work for each block when it is asked for. The first starts with sound."""
         said, size = 0, _FIRST_BLOCK
         for sentence in sentences:
-            if said:
-                reading, start = self._read(sentence, rate), 0
-            else:
-                reading, start, samples = self._opening(sentence[:_OPENING], rate)
-                yield Block(samples, reading.said_by(start))
-                if len(sentence) > _OPENING:
-                    # The flow blends the two readings, as it does any two phonemes.
-                    kept = min(reading.said_by(start + _VOCODER_CONTEXT) + 2, _OPENING)
-                    reading = reading.then(self._read(sentence, rate), kept)
+            opening, start = None, 0
+            if not said:
+                opening = self._opening(sentence[:_OPENING], rate)
+                [(start, samples)] = opening.sounds.items()
+                yield Block(samples, opening.said_by(start))
+            reading = self._sentence(sentence, rate, size, opening=opening)
             while start < reading.prior.shape[2]:
                 size = min(2 * size, _LONGEST_BLOCK)
-                samples = self._sound(reading.prior, start, start + size)
-                start += size
-                yield Block(samples, said + reading.said_by(start))
+                if (end := start + size) not in reading.sounds:
+                    reading.sounds[end] = self._sound(reading.prior, start, end)
+                yield Block(reading.sounds[end], said + reading.said_by(end))
+                start = end
             said += len(sentence)
 
-    def _open(self, phonemes: str, rate: float) -> tuple[_Reading, int, Samples]:
-        """The first block that is not silence, and the frame at which it ends."""
+    def _open(self, phonemes: str, rate: float) -> _Reading:
+        """With one sound: the first block that is not silence."""
         reading = self._read(phonemes, rate)
         samples, end = np.zeros(0, np.float32), 0
         while len(samples) < _FIRST_BLOCK * HOP // 2 and end < reading.prior.shape[2]:
@@ -94,7 +103,18 @@ class Voice:
             end += _FIRST_BLOCK
             audible = np.flatnonzero(np.abs(samples) > _AUDIBLE)
             samples = samples[max(0, audible[0] - HOP // 2) :] if len(audible) else samples[:0]
-        return reading, end, samples
+        reading.sounds[end] = samples
+        return reading
+
+    def _plan(self, sentence: str, rate: float, _: int, opening: _Reading | None) -> _Reading:
+        """The third argument, the size of the block before, is for the cache's key alone."""
+        if opening is None:
+            return self._read(sentence, rate)
+        if len(sentence) <= _OPENING:
+            return _Reading(opening.prior, opening.ends)
+        # The flow blends the two readings, as it does any two phonemes.
+        kept = min(opening.said_by(max(opening.sounds) + _VOCODER_CONTEXT) + 2, _OPENING)
+        return opening.then(self._read(sentence, rate), kept)
 
     def _read(self, phonemes: str, rate: float) -> _Reading:
         # Piper puts a blank after each phoneme. One that the voice lacks is a blank too.
