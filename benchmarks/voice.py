@@ -24,7 +24,7 @@ import typer
 
 from benchmarks.voice_clips import Clip, DataArgument, Half, clips
 from benchmarks.voice_peers import ctranslate2_model, run_peer, site
-from benchmarks.voice_questions import FACTS, spoken_questions
+from benchmarks.voice_questions import FACTS, spoken
 from tertulia.mesh.models import Models
 from tertulia.speech.settings import SpeechSettings
 from tertulia_client.pairing import Pairing
@@ -83,7 +83,7 @@ def report(system: str, chosen: list[Clip], rows: list[Row], verbose: bool) -> N
         latencies = [ms if (ms := row["latency_ms"] or 0) > 0 else np.inf for row in own]
         p50, p90 = np.percentile(latencies, [50, 90], method="inverted_cdf")
         print(
-            f"{system:26}{kind:9}p50 {p50:5.0f} ms, p90 {p90:5.0f} ms,"
+            f"{system:26}{kind:10}p50 {p50:5.0f} ms, p90 {p90:5.0f} ms,"
             f" cut in {sum(row['cut_in'] for row in own)} of {len(own)},"
             f" unanswered {latencies.count(np.inf)}",
             flush=True,
@@ -95,6 +95,7 @@ def main(
     commands: int = 16,
     read: int = 6,
     questions: int = 6,
+    statements: int = 6,
     half: Half = "held-out",
     whisper: Literal["tiny", "base", "small"] = "base",
     pipecat: bool = True,
@@ -105,7 +106,8 @@ def main(
             clips(data, "command", "tuning")[0],
             *clips(data, "command", half)[:commands],
             *clips(data, "read", half)[:read],
-            *spoken_questions(Path(scratch), questions),
+            *spoken(Path(scratch), "question", questions),
+            *spoken(Path(scratch), "statement", statements),
         ]
         with server(Path(scratch, "site"), whisper) as pairing:
             rows = asyncio.run(converse(pairing, chosen))

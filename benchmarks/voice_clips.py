@@ -21,7 +21,7 @@ Half = Literal["tuning", "held-out", "both"]
 @dataclass(frozen=True)
 class Clip:
     path: Path
-    kind: str  # command, read or question
+    kind: str  # command, read, question or statement
     start: float  # of the speech, in seconds
     end: float
     transcript: str = ""

@@ -1,4 +1,4 @@
-"""Questions that the agent can answer, spoken by a voice that nothing was trained or tuned on."""
+"""Questions and statements, spoken by a voice that nothing was trained or tuned on."""
 
 import asyncio
 from pathlib import Path
@@ -38,20 +38,31 @@ QUESTIONS = [
     "Do I have any plans this weekend?",
     "What does Peter play?",
 ]
+STATEMENTS = [
+    *FACTS,
+    "I started a new job last week.",
+    "Our neighbour keeps bees.",
+    "I don't drink coffee.",
+    "My daughter is learning to swim.",
+    "I left my keys in the kitchen.",
+    "Susan was born in Glasgow.",
+    "That's all for today, goodbye.",
+]
+TEXTS = {"question": QUESTIONS, "statement": STATEMENTS}
 
 
-def spoken_questions(folder: Path, count: int) -> list[Clip]:
+def spoken(folder: Path, kind: str, count: int | None = None) -> list[Clip]:
     synthesizer = Synthesizer(site(voice=VOICE))
     return [
-        asyncio.run(_record(synthesizer, text, folder / f"question-{number}.wav"))
-        for number, text in enumerate(QUESTIONS[:count])
+        asyncio.run(_record(synthesizer, kind, text, folder / f"{kind}-{number}.wav"))
+        for number, text in enumerate(TEXTS[kind][:count])
     ]
 
 
-async def _record(synthesizer: Synthesizer, text: str, path: Path) -> Clip:
+async def _record(synthesizer: Synthesizer, kind: str, text: str, path: Path) -> Clip:
     blocks = [each.audio async for each in synthesizer.synthesize(v1.SynthesizeRequest(text=text))]
     voice = np.frombuffer(b"".join(block.pcm for block in blocks), "<i2") / 32768
     samples = np.pad(soxr.resample(voice, blocks[0].sample_rate, SAMPLE_RATE), SAMPLE_RATE // 4)
     soundfile.write(path, samples, SAMPLE_RATE)
     loud = np.flatnonzero(np.abs(samples) > 0.03 * np.abs(samples).max())  # within 30 dB
-    return Clip(path, "question", loud[0] / SAMPLE_RATE, loud[-1] / SAMPLE_RATE, text)
+    return Clip(path, kind, loud[0] / SAMPLE_RATE, loud[-1] / SAMPLE_RATE, text)

@@ -16,7 +16,7 @@ import typer
 
 from benchmarks.voice_clips import SAMPLE_RATE, Clip, DataArgument, Half, clips
 from benchmarks.voice_peers import site
-from benchmarks.voice_questions import QUESTIONS, spoken_questions
+from benchmarks.voice_questions import TEXTS, spoken
 from tertulia.mesh.registry import Registry
 from tertulia.parser.service import Parser
 from tertulia.speech.hearing import FRAME
@@ -62,14 +62,14 @@ def main(
     with tempfile.TemporaryDirectory() as scratch:
         groups = [clips(data, "command", half), clips(data, "read", half)]
         if half != "tuning":
-            groups.append(spoken_questions(Path(scratch), len(QUESTIONS)))
+            groups += [spoken(Path(scratch), kind) for kind in TEXTS]
         for group in groups:
             found = [asyncio.run(replies(registry, clip)) for clip in group]
             waits = [next((ms for ms in times if ms > 0), np.inf) for times in found]
             p50, p90 = np.percentile(waits, [50, 90], method="inverted_cdf")
             cut_ins = sum(any(ms <= 0 for ms in times) for times in found)
             print(
-                f"{group[0].kind:9}p50 {p50:4.0f} ms, p90 {p90:4.0f} ms,"
+                f"{group[0].kind:10}p50 {p50:4.0f} ms, p90 {p90:4.0f} ms,"
                 f" cut in {cut_ins} of {len(group)}"
             )
 

@@ -28,9 +28,13 @@ def test_a_brief_answer_to_a_question_is_taken_as_whole(speech_ms, prompted, ans
         ("When is lunch?", "(Yield (Event.start (Lunch)))", 0.9, True),
         ("When is lunch?", "(Yield (Event.start (Lunch)))", 0.5, False),
         ("Book lunch.", "(Yield (Create (Lunch)))", 0.9, False),
+        ("I like tea.", "(Yield (Tell (Claim)))", 0.9, True),
+        ("I like tea,", "(Yield (Tell (Claim)))", 0.9, False),
+        ("Goodbye.", "(Goodbye)", 0.9, True),
+        ("Hello.", "(Greet)", 0.9, False),
         ("Can I have a coffee?", "(SmallTalk)", 0.9, False),
     ],
 )
-def test_only_a_well_understood_question_shortens_the_wait(text, program, confidence, at_once):
+def test_only_well_understood_words_shorten_the_wait(text, program, confidence, at_once):
     turn = v1.Turn(signal={"text": text}, program=program, confidence=confidence)
     assert (Timing().wait(given_parse(0.5, turn)) == Timing().shortest_wait) == at_once

@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 import numpy as np
 
+from tertulia.intentions import cues
 from tertulia_client import v1
 
 FRAME_MS = 32
@@ -40,10 +41,14 @@ class Timing:
 
 
 def given_parse(completeness: float, turn: v1.Turn) -> float:
-    """A question that the parser is sure of is probably whole, however short it is."""
-    asks = turn.program.startswith("(Yield ") and not turn.program.startswith("(Yield (Tell ")
-    sure = asks and turn.signal.text.endswith("?") and turn.confidence >= 0.8
-    return _likelier(completeness) if sure else completeness
+    """A question or a statement that the parser is sure of is probably whole. A command is not,
+    since its details tend to come one by one."""
+    program, text = turn.program, turn.signal.text
+    states = program.startswith((cues.STATEMENT, "(Introduce ", cues.GOODBYE, cues.YES))
+    whole = text.endswith((".", "!") if states else "?") and (
+        states or program.startswith("(Yield ")
+    )
+    return _likelier(completeness) if whole and turn.confidence >= 0.8 else completeness
 
 
 def _likelier(chance: float) -> float:
