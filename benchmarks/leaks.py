@@ -1,6 +1,6 @@
 """Whether sockets, tasks, threads and memory return to their baseline after many conversations.
 
-python -m benchmarks.leaks [CONVERSATIONS]
+python -m benchmarks.leaks [CONVERSATIONS [ROUNDS]]
 
 Each has a connection of its own, a microphone, a typed turn and a spoken reply. Every fourth is
 dropped without a goodbye. The server and its clients share this process, so both are checked.
@@ -60,11 +60,12 @@ async def held_after(mesh: Mesh, conversations: int) -> dict[str, int]:
     }
 
 
-async def main(conversations: int = 1000) -> None:
+async def main(conversations: int = 1000, rounds: int = 1) -> None:
     with tempfile.TemporaryDirectory() as folder:
         async with Mesh(Path(folder), limits={"resume_seconds": 0.2}) as mesh:
             print(json.dumps({"baseline": await held_after(mesh, WARM_UP)}), flush=True)
-            print(json.dumps({conversations: await held_after(mesh, conversations)}))
+            for done in range(conversations, rounds * conversations + 1, conversations):
+                print(json.dumps({done: await held_after(mesh, conversations)}), flush=True)
 
 
 if __name__ == "__main__":
