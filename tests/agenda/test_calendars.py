@@ -160,3 +160,13 @@ def test_a_timeline_agrees_with_looking_at_every_event(writes, offset, length):
     if writes:
         assert list(timeline.occurrences(start)) == ahead
         assert list(timeline.before(start)) == [e for e in reversed(ordered) if e.start < start]
+
+
+def test_a_calendar_is_read_again_only_for_a_newcomer_who_is_on_it(site):
+    ann = site.calendar("Ann")
+    ann.create(replace(meeting(), attendees=(Attendee("", "Dora Lind"),)), "turn")
+    timeline = ann.timeline
+    site.calendar("Bob")
+    assert ann.timeline is timeline
+    dora = site.calendar("Dora Lind").owner
+    assert (dora.id, dora.name) in ann.timeline.guests()

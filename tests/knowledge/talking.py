@@ -16,7 +16,7 @@ def referent(words):
         return words
     if words in ("I", "you"):
         return "(Speaker)" if words == "I" else "(Agent)"
-    if words in ("she", "he", "it", "there"):
+    if words in ("she", "he", "they", "it", "there"):
         return f'(Pronoun "{words}")'
     if words.startswith("?"):
         return f'(Wh "{words[1:]}")'

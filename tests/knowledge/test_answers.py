@@ -20,10 +20,10 @@ def test_none_one_and_many(site):
     site.bob.tells("I", "like", "tea")
     assert site.ann.asks("?who", "like", "tea").startswith("Bob likes tea. Bob told me")
     site.cy.tells("I", "like", "tea")
-    assert site.ann.asks("?who", "like", "tea").startswith("Cy and Bob like tea. Cy and Bob told")
+    assert site.ann.asks("?who", "like", "tea").startswith("Bob and Cy like tea. Bob and Cy told")
     for number in range(9):
         site.bob.tells("I", "like", f"song {number}")
-    assert "song 4 and song 3, among others." in site.ann.asks("Bob", "like", "?what")
+    assert "song 7 and song 8, among others." in site.ann.asks("Bob", "like", "?what")
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_a_move_supersedes_and_the_history_stays(site):
     site.ann.tells("I", "move-to", "Leiden", text="I moved to Leiden")
     assert site.ann.asks("I", "live-in", "?where") == "You live in Leiden. You told me just now."
     past = site.ann.asks("I", "live-in", "?where", "Formerly")
-    assert past == "You used to live in Delft. You told me yesterday."
+    assert past == "You used to live in Delft, as you said yesterday."
     assert site.ann.asks("I", "live-in", "Delft").startswith("No, you live in Leiden.")
     assert "Ann" not in site.bob.asks("?who", "live-in", "Delft")
     site.ann.tells("I", "live-in", "Delft")
@@ -186,3 +186,43 @@ def test_a_description_starts_with_work_and_home(site):
 
 def test_a_code_keeps_its_letter_case(site):
     assert "tulip42" in site.ann.tells("the password", "be", '(Named "tulip42")').text
+
+
+def test_one_source_is_named_in_other_words_each_time(site):
+    site.ann.tells("I", "like", "tea")
+    answers = {site.ann.asks("I", "like", "?what") for _ in range(3)}
+    assert len(answers) == 3
+    assert all("you" in answer.lower() and "just now" in answer for answer in answers)
+
+
+def test_it_asks_for_what_it_does_not_know_of_the_speaker(site):
+    assert site.ann.asks("my best friend", "be", "?who").endswith("Who is your best friend?")
+    site.ann.answers("Noor")
+    assert site.bob.asks("Ann's best friend", "be", "?who").startswith("Noor is Ann's best friend.")
+
+
+def test_the_source_is_only_that_of_the_last_answer(site):
+    site.ann.tells("I", "like", "tea")
+    site.bob.asks("Ann", "like", "?what")
+    assert site.bob.recalls("Are you sure?") == "Ann told me just now."
+    site.bob.asks("Ann", "play", "?what")
+    assert "Ann" not in site.bob.recalls("Who told you that?")
+
+
+def test_where_is_answered_by_the_nearest_place(site):
+    for told in (("go-to", "Lisbon"), ("study", "law"), ("study-in", "London")):
+        site.ann.tells("I", *told)
+    assert site.ann.asks("I", "study-at", "?where").startswith("You study in London. You told")
+
+
+def test_a_name_that_nobody_said_gets_no_quote(site):
+    site.ann.chats("My husband is called Joris.")
+    assert "Joris" not in site.bob.recalls("What did Ann say about Philips?")
+    assert "Joris" not in site.bob.recalls("What did Ann tell you yesterday?")
+    assert "Joris" in site.bob.recalls("What did Ann tell you today?")
+
+
+def test_an_answer_that_only_repeats_the_question_gives_way_to_the_turn(site):
+    site.ann.tells("Nina", "go-to", "school", text="Nina goes to school in Leiden.")
+    answer = site.bob.asks("Nina", "go-to", "?where", text="Where does Nina go to school?")
+    assert "in Leiden" in answer

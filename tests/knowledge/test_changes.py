@@ -62,3 +62,53 @@ def test_the_correction_of_a_secret_is_one_too(site, is_wished_later):
     assert "4412" in site.ann.asks("my pin number", "be", "?what")
     assert "441" not in site.bob.asks("Ann's pin number", "be", "?what")
     assert "441" not in site.bob.recalls("What did Ann say about her pin number?")
+
+
+@pytest.mark.parametrize(
+    ("verb", "what", "text", "is_kept"),
+    [
+        ("quit", "my job", "I quit my job at Acme last week.", False),
+        ("quit", "my job", "I quit my job at Shell.", True),
+        ("quit", "my job", "I quit my job in 2009.", True),
+        ("leave", "my job", "I left my job early today.", True),
+        ("lose", "my job", "I nearly lost my job.", True),
+        ("sell", "my company", "I sold my company.", True),
+    ],
+)
+def test_only_the_end_of_this_job_ends_it(site, verb, what, text, is_kept):
+    site.ann.tells("I", "work-at", "Acme")
+    site.ann.tells("I", verb, what, text=text)
+    assert site.ann.asks("I", "work-at", "Acme").startswith("Yes" if is_kept else "No")
+
+
+def test_a_sale_ends_that_one_possession(site):
+    site.ann.tells("I", "own", "a bike")
+    site.ann.tells("I", "own", "a bike shop")
+    site.ann.tells("I", "sell", "my bike", text="I sold my bike.")
+    assert site.ann.asks("I", "own", "?what").startswith("You own a bike shop.")
+
+
+def test_moving_to_the_sofa_is_no_new_home(site):
+    site.ann.tells("I", "live-in", "Delft")
+    site.ann.tells("I", "move-to", "the sofa", text="I moved to the sofa.")
+    assert site.ann.asks("I", "live-in", "?where").startswith("You live in Delft.")
+
+
+@pytest.mark.parametrize("consent", [True, False])
+def test_what_is_taken_back_is_used_with_nobody(site, consent):
+    eve = site.speaker("Eve", consent=consent)
+    eve.tells("I", "live-in", "Delft", text="I live in Delft.")
+    eve.tells("I", "live-in", "Narnia", text="I live in Narnia.")
+    assert "won't use" in eve.says("(TakeBack)", "Forget what I just said.").text
+    assert "not sure what" in eve.says("(TakeBack)", "Forget what I just said.").text
+    site.memory.rebuild()
+    assert eve.asks("I", "live-in", "?where").startswith("You live in Delft.")
+    assert "Narnia" not in eve.recalls("What did I say about Narnia?")
+    assert "Narnia" not in site.bob.asks_about("Eve")
+
+
+def test_an_old_statement_is_not_taken_back(site):
+    site.ann.tells("I", "like", "tea")
+    for _ in range(3):
+        site.ann.asks("I", "like", "?what")
+    assert "not sure what" in site.ann.says("(TakeBack)").text

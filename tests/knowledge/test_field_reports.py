@@ -14,7 +14,7 @@ def test_a_contradiction_keeps_the_new_fact_and_the_history(site):
     assert "negation_conflict" in site.ann.tells("I", "hate", "sushi").thoughts
     assert site.ann.asks("I", "like", "sushi").startswith("No, you hate sushi.")
     history = site.ann.asks("I", "like", "?what", "Formerly")
-    assert history == "You used to love sushi. You told me yesterday."
+    assert history == "You used to love sushi, as you said yesterday."
 
 
 def test_a_new_fact_retires_no_unrelated_one(site):

@@ -49,3 +49,18 @@ def test_the_weather_where_someone_lives(registry, providers, words):
     site.meet(2)
     assert "Delft" in site.ann.says(weather(words)).text
     assert "Delft" not in site.speaker("").says(weather(words)).text
+
+
+def test_a_booking_is_quoted_to_nobody_else(site):
+    site.ann.says(lunch_with("Ann"), "Book a visit to the clinic tomorrow at noon.")
+    assert "clinic" in site.ann.recalls("What did I say about the clinic?")
+    assert "clinic" not in site.bob.recalls("What did Ann say about the clinic?")
+    assert "clinic" not in site.bob.asks("Ann", "visit", "the clinic", text="Ann visits a clinic?")
+
+
+def test_what_the_calendar_lacks_may_have_been_told(site):
+    search = '(FindEventWrapperWithDefaults (Event.subject_? (?~= "recital")))'
+    when = f"(Yield (Event.start (singleton (QueryEventResponse.results {search}))))"
+    site.ann.chats("The recital is on the first Sunday of June.")
+    assert "first Sunday of June" in site.bob.says(when, "When is the recital?").text
+    assert "June" not in site.speaker("").says(when, "When is the recital?").text

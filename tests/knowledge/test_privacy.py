@@ -120,7 +120,7 @@ def test_a_wish_hides_the_last_turn_and_no_more(site):
     site.ann.says("(KeepPrivate)", "Keep that between us")
     site.ann.tells("I", "like", "jazz", text="I like jazz")
     assert "Zwolle" not in site.bob.recalls("What did Ann say about the bailiffs?")
-    assert site.bob.asks("Ann", "like", "?what").startswith("Ann likes jazz and tea.")
+    assert site.bob.asks("Ann", "like", "?what").startswith("Ann likes tea and jazz.")
 
 
 def test_plan_only_reads(site):
@@ -174,3 +174,17 @@ def test_someone_only_talked_about_can_be_erased_to_the_last_byte(open_site, cra
     assert site.bob.asks("Ann", "like", "?what").startswith("Ann likes tea.")
     found = site.memory.recall.search("Quixel in Zwolle", site.conversation.now, 10)
     assert [hit.turn.text for hit in found] == ["I like tea"]
+
+
+def test_the_next_stranger_hears_nothing_of_the_last(site):
+    def says(guest, program):
+        turn = site.conversation.turn(program, "")
+        turn.speaker.guest_id = guest
+        plan = site.conversation.dialogue.plan(turn)
+        site.conversation.dialogue.commit(turn, plan.plan_id)
+        return plan.reply.text
+
+    where = f"(Yield (Ask {claim('I', 'live-in', '?where')}))"
+    says("first", f"(Yield (Tell {claim('I', 'live-in', 'Breda')}))")
+    assert "Breda" not in says("second", "(RepeatAgent)") + says("second", where)
+    assert "Breda" in says("first", where)

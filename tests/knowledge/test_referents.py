@@ -39,7 +39,9 @@ def test_each_speaker_has_their_own_sister(site):
     site.bob.tells("my sister, Mira", "live-in", "Leiden")
     assert "Delft" in site.ann.asks("my sister", "live-in", "?where")
     site.meet(2)
-    assert site.bob.asks("Mira", "live-in", "?where").startswith("Mira lives in Leiden. You told")
+    assert site.bob.asks("Mira", "live-in", "?where").startswith(
+        "Your sister Mira lives in Leiden. You told"
+    )
     site.meet(3)
     which = site.cy.asks("Mira", "live-in", "?where")
     assert which == "Which Mira: Ann's sister or Bob's sister?"
@@ -138,7 +140,7 @@ def test_a_town_and_a_person_may_share_a_name(site):
     site.ann.tells("I", "live-in", "Florence")
     site.ann.tells("Florence", "like", "tea")
     site.bob.tells("I", "live-in", "Florence")
-    assert site.cy.asks("?who", "live-in", "Florence").startswith("Bob and Ann live in Florence.")
+    assert site.cy.asks("?who", "live-in", "Florence").startswith("Ann and Bob live in Florence.")
     assert site.cy.asks_about("Florence").startswith("Florence likes tea. Ann told me")
 
 
@@ -150,3 +152,9 @@ def test_two_conversations_cannot_give_one_iri_to_two_people(site):
     site.bob.tells("my boss, Carl", "like", "jazz")
     with pytest.raises(Exception, match="changed since the plan"):
         first.dialogue.commit(turn, plan.plan_id)
+
+
+def test_each_namesake_gets_an_iri_of_their_own(site):
+    replies = [site.speaker(f"P{n}").tells("my brother, Carl", "like", "tea") for n in range(7)]
+    iris = [reply.claims[0].subject.iri.rpartition("/")[2] for reply in replies]
+    assert iris == ["carl", *(f"carl-{n}" for n in range(2, 8))]

@@ -24,6 +24,9 @@ async def test_a_thing_is_one_perception_however_often_it_is_seen(start_mesh, ev
         await talk.send(image=image(bear, lambda picture: picture.rotate(1)))
         back = (await talk.ask(program=LOOK)).reply.text
         missing = (await talk.ask(program='(HaveYouSeen "keys")')).reply.text
+    async with mesh.conversation() as talk:
+        later = (await talk.ask(program='(HaveYouSeen "bear")')).reply.text
+    assert later.startswith("The last time that I noticed any bear was")
     assert gone == "Yes, I saw a bear a moment ago."
     assert (back, missing) == ("I see a bear.", "No, I haven't noticed any keys.")
     (perception,) = await perceived(mesh, "see")

@@ -33,6 +33,8 @@ from tertulia.dataflow.library import (
     record,
     reply,
     resolver,
+    undoer,
+    when_chosen,
 )
 from tertulia.dataflow.named import Someone, Somewhere
 from tertulia.dataflow.problems import (
@@ -97,4 +99,6 @@ __all__ = [
     "reply",
     "resembles",
     "resolver",
+    "undoer",
+    "when_chosen",
 ]

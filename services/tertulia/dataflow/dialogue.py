@@ -279,7 +279,8 @@ class Dialogue:
 
 def _whose(speaker: v1.Identity, consented: bool) -> tuple[str, bool, bool]:
     """Claiming a name opens nobody's history, and what was said without consent stays apart."""
-    return speaker.person_id, speaker.assurance >= v1.ASSURANCE_RECOGNIZED, consented
+    who = speaker.person_id or speaker.guest_id
+    return who, speaker.assurance >= v1.ASSURANCE_RECOGNIZED, consented
 
 
 def _essence(turn: v1.Turn) -> tuple[object, ...]:

@@ -92,7 +92,7 @@ class Library:
         _import_built_in()
         if registry:
             domains = registry.config.section("dataflow", DataflowSettings).domains
-            modules += [_import_domain(name, registry.config.data) for name in domains]
+            modules += [_import_domain(name, registry.config.path(name)) for name in domains]
         prefixes = tuple(f"{module}." for module in modules)
         self.functions: dict[str, Function] = {}
         self.tables: dict[tuple[str, object], list[Any]] = defaultdict(list)
@@ -133,13 +133,13 @@ def _import_with_children(name: str) -> None:
         importlib.import_module(child.name)
 
 
-def _import_domain(name: str, data: Path) -> str:
+def _import_domain(name: str, path: Path) -> str:
     module_name = f"tertulia_domain_{Path(name).stem}" if name.endswith(".py") else name
     try:
         if module_name == name:
             _import_with_children(name)
         elif module_name not in sys.modules:
-            spec = importlib.util.spec_from_file_location(module_name, data / name)
+            spec = importlib.util.spec_from_file_location(module_name, path)
             assert spec
             assert spec.loader
             sys.modules[module_name] = importlib.util.module_from_spec(spec)
@@ -300,7 +300,9 @@ def phrase_resolver[F: Callable[..., Any]](
     """`rule(context, words) -> Sequence[str]` gives the names that "my sister" may stand for.
 
     `kind` is "person" or "place". Domains ask through `context.names_for`. The kind "detail" gives
-    the value of "Ann's phone number", and "profile" what can be said of a name after it.
+    the value of "Ann's phone number", and "profile" what can be said of a name after it. For a
+    question, "remark" gives a sentence that quotes what was said of it. For a thing, "sighting"
+    gives the day on which it was last seen.
     """
     return _rule("phrase_resolver", [kind], source)
 
@@ -310,6 +312,16 @@ def conversion[F: Callable[..., Any]](convert: F) -> F:
     *_, given, result = map(type_of, get_type_hints(convert).values())
     _declarations.append(_Declaration(convert.__module__, "conversion", result, (given, convert)))
     return convert
+
+
+def when_chosen[F: Callable[..., Any]](kind: type) -> Callable[[F], F]:
+    """`rule(context, value) -> Node` is what "the second one" asks for, after a list of these."""
+    return _rule("when_chosen", [kind])
+
+
+def undoer[F: Callable[..., Any]](source: Source) -> Callable[[F], F]:
+    """`rule(context) -> Node | None` takes back the speaker's last act, or passes with None."""
+    return _rule("undoer", [None], source)
 
 
 def every_turn[F: Callable[..., Any]](note: F) -> F:

@@ -27,6 +27,10 @@ class FollowUp:
     def answer(self, context: Context, value: Any) -> object:
         raise Puzzled("Is that a yes or a no?")
 
+    def pick(self, context: Context, index: int) -> object:
+        """For "the second one". The first is 1, and the last is -1."""
+        raise Puzzled("I'm not sure which one you mean. Can you say it another way?")
+
 
 @dataclass(eq=False)
 class Problem(Exception):

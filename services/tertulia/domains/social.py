@@ -51,9 +51,9 @@ SYMPATHY = {
     v1.EMOTION_FEAR: ["That sounds worrying.", "I'm sorry to hear that."],
     v1.EMOTION_ANGER: ["That sounds frustrating.", "I'm sorry about that."],
     v1.EMOTION_DISGUST: ["That doesn't sound pleasant.", "I'm sorry to hear that."],
-    v1.EMOTION_SURPRISE: ["That's surprising.", "I didn't expect that."],
 }
 LISTENING = ["I see.", "I hear you."]
+AT_A_LOSS = ["I have no answer to that.", "I'm not sure what to say to that."]
 # After these, whatever the agent asked is still open.
 PAUSES = {
     "UserPauseResponse": ["Sure, take your time.", "Okay, let me know when you're ready."],
@@ -69,10 +69,10 @@ class AgentSettings(Section):
         "I can remember what you tell me, keep your calendar, and look up people, places and "
         "the weather."
     )
-    maker: str = "I'm an open source project, and I run on a computer of whoever set me up."
+    maker: str = "I'm an open source project, and I run on the computer of whoever set me up."
     privacy: str = (
         "I remember you only if you agree. What you tell me may then be shared with other people "
-        "I know here, but never with strangers."
+        'I know here, but never with strangers. Say "keep that between us" to make it a secret.'
     )
     wellbeing: str = "I'm fine, thank you."
 
@@ -99,7 +99,9 @@ def pleasantry(context: Context) -> None:
 @function
 def SmallTalk(context: Context) -> None:
     said = context.history.last.reply if context.history.last else ""
-    context.tell([each for each in SYMPATHY.get(context.turn.emotion, LISTENING) if each != said])
+    is_question = context.turn.signal.text.rstrip().endswith("?")
+    wordings = AT_A_LOSS if is_question else SYMPATHY.get(context.turn.emotion, LISTENING)
+    context.tell([each for each in wordings if each != said])
 
 
 def _insist_on_choice(context: Context) -> None:
@@ -144,9 +146,19 @@ def WhoAmI(context: Context) -> None:
     if context.person_id:
         context.tell(f"You're {name}.")
     else:
-        context.tell(
-            f"I think you're {name}, but I can't be sure." if name else "I don't know you."
-        )
+        unsure = f"I think you're {name}, but I can't be sure."
+        context.tell(unsure if name else "I don't know who you are. What's your name?")
+
+
+@function
+def RememberMe(context: Context) -> None:
+    """Whoever can be asked for their consent has been, by that intention."""
+    if context.consented:
+        context.tell("I do remember you, and what you tell me.")
+    elif context.speaker.name:
+        raise Refusal("I can only do that when I'm sure who you are.")
+    else:
+        context.tell("Gladly. What's your name?")
 
 
 @function

@@ -80,7 +80,7 @@ class Acquaintances:
 
     def find(self, view: View, name_or_id: str = "") -> list[Acquaintance]:
         """Those with this whole name or this id, or else everyone."""
-        nodes = [node for node in view.nodes([*view.index.everyone()]) if node.may_be_person]
+        nodes = [node for node in view.nodes(view.index.everyone()) if node.may_be_person]
         everyone = [
             Acquaintance(
                 node.person_id or node.mention_id,

@@ -5,24 +5,28 @@ from typing import Any
 
 from tertulia.dataflow import (
     Context,
+    Node,
     NoMatch,
     Refusal,
+    Source,
     Unsupported,
     at_start,
     every_turn,
     function,
     phrase_resolver,
+    undoer,
 )
 from tertulia.dataflow.functions.answers import answer
+from tertulia.dataflow.graph import constant
 from tertulia.knowledge.memory import Memory
 from tertulia.knowledge.talk import meaning
 from tertulia.knowledge.talk.answers import Asking, Describing
 from tertulia.knowledge.talk.meaning import Referent, spoken
 from tertulia.knowledge.talk.mentioning import note_mentions
-from tertulia.knowledge.talk.phrases import people_meant, places_meant
-from tertulia.knowledge.talk.recalling import recall
+from tertulia.knowledge.talk.phrases import last_seen, people_meant, places_meant
+from tertulia.knowledge.talk.recalling import recall, remark_on
 from tertulia.knowledge.talk.scene import Scene
-from tertulia.knowledge.talk.secrets import guard, keep_private
+from tertulia.knowledge.talk.secrets import guard, keep_private, withdraw
 from tertulia.knowledge.talk.telling import Telling
 from tertulia.mesh.registry import Registry
 from tertulia_client import v1
@@ -163,7 +167,7 @@ def Recall(context: Context, words: str) -> None:
     if recall(scene, _words(words)):
         return scene.close()
     if scene.view.listener.hears_shared:
-        raise NoMatch("I don't remember anyone saying that.")
+        raise NoMatch("I don't remember that, or can't say.")
     raise Refusal("Sorry, I only go back over conversations with people I know.")
 
 
@@ -175,6 +179,11 @@ def ShortAnswer(context: Context, referent: Referent) -> object:
 @function
 def KeepPrivate(context: Context) -> None:
     keep_private(context)
+
+
+@undoer(Source.KNOWLEDGE)
+def take_back(context: Context) -> Node | None:
+    return constant(None) if withdraw(context) else None
 
 
 @at_start
@@ -196,3 +205,17 @@ def person(context: Context, words: str) -> list[str]:
 @phrase_resolver("place")
 def place(context: Context, words: str) -> list[str]:
     return places_meant(context, words)
+
+
+@phrase_resolver("remark")
+def remark(context: Context, question: str) -> list[str]:
+    scene = Scene(context)
+    quote = remark_on(scene, question)
+    if scene.tells_secret:
+        scene.confide([])
+    return [quote] if quote else []
+
+
+@phrase_resolver("sighting")
+def sighting(context: Context, words: str) -> list[str]:
+    return last_seen(context, words)

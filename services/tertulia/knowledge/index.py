@@ -3,7 +3,6 @@
 Each row goes when its event does, in the same transaction, so erasure needs no help from here.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -42,7 +41,7 @@ CREATE INDEX mentions_by_sound ON mentions (sound, iri) WHERE sound != '';
 CREATE INDEX mentions_by_person ON mentions (person_id, iri) WHERE person_id != '';
 CREATE TABLE confidences (
     position INTEGER NOT NULL REFERENCES events ON DELETE CASCADE,
-    turn_id TEXT,
+    turn_id TEXT, withdrawn INT,
     PRIMARY KEY (position, turn_id)
 ) WITHOUT ROWID;
 CREATE INDEX confidences_by_turn ON confidences (turn_id);
@@ -167,9 +166,12 @@ class Index:
         """The entities that were ever mentioned with this key, sound or person."""
         return self._distinct("iri", f"mentions WHERE {by} = ?1 AND {by} != ''", value)
 
-    def everyone(self) -> Iterator[str]:
+    def everyone(self) -> list[str]:
         """The IRIs of all that have a proper name."""
-        return (row[0] for row in self._rows("SELECT DISTINCT iri FROM mentions WHERE sound != ''"))
+        query = (
+            "SELECT DISTINCT sound, iri FROM mentions WHERE sound != ''"  # as its index has them
+        )
+        return list(dict.fromkeys(iri for _, iri in self._rows(query)))
 
     def recent_names(self) -> list[str]:
         """The proper names in the latest claims that are no secret, latest first."""
@@ -197,10 +199,11 @@ class Index:
         return bool(self._rows("SELECT 1 FROM confidences WHERE turn_id = ?", turn_id))
 
     def confidential_turns(self, listener: Listener) -> set[str]:
-        """The turns that were confided by others, or that this listener has not proven theirs."""
+        """Those that were withdrawn, or confided by anyone the listener has not proven to be."""
         visible, values = listener.clause()
         query = (
-            "SELECT turn_id FROM (SELECT turn_id, 1 AS confidential, person_id AS speaker_id"
+            "SELECT turn_id FROM (SELECT turn_id, 1 AS confidential,"
+            " iif(withdrawn, '', person_id) AS speaker_id"
             f" FROM confidences LEFT JOIN event_people USING (position)) WHERE {visible} IS NOT 1"
         )
         return {row[0] for row in self._rows(query, *values)}
@@ -223,9 +226,16 @@ class Index:
 
     def _confide(self, position: int, event: v1.Event) -> None:
         sql = self._database.sql
-        for turn_id in set(v1.Confidence.FromString(event.other.value).turn_ids):
-            sql.execute("INSERT INTO confidences VALUES (?, ?)", [position, turn_id])
-            sql.execute("UPDATE facts SET confidential = 1 WHERE turn_id = ?", [turn_id])
+        wish = v1.Confidence.FromString(event.other.value)
+        for turn_id in set(wish.turn_ids):
+            sql.execute(
+                "INSERT INTO confidences VALUES (?, ?, ?)", [position, turn_id, wish.withdrawn]
+            )
+            sql.execute(  # what was withdrawn is nobody's secret, so nobody hears it
+                "UPDATE facts SET confidential = 1, speaker_id = iif(?, '', speaker_id)"
+                " WHERE turn_id = ?",
+                [wish.withdrawn, turn_id],
+            )
 
     def _distinct(self, column: str, among: str, value: str) -> list[str]:
         """Hops from value to value in an index, where DISTINCT would read thousands of rows."""

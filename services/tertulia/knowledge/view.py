@@ -1,5 +1,6 @@
 """What one listener may know, and which of it still holds."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import chain, count
@@ -63,7 +64,8 @@ class View:
     def mint(self, node: Node, is_shared: bool = False) -> Node:
         """Gives a new entity an IRI of its own. A shared one, such as tea, is the same for all."""
         base = world_iri(node.label)
-        for iri in chain([base], (f"{base}-{number}" for number in count(2))):
+        numbers = count(2) if is_shared else self._past_the_namesakes(base)
+        for iri in chain([base], (f"{base}-{number}" for number in numbers)):
             holder = self._added.get(iri)
             if self.listener.hears_shared:  # or else nothing of this turn is stored
                 holder = holder or self.index.node(iri, ADMIN)
@@ -80,6 +82,10 @@ class View:
         wanted = form(text)
         added = (iri for iri, node in self._added.items() if form(node.label) == wanted)
         return self.nodes([*self.index.iris(by, wanted), *added])
+
+    def has_namesake(self, person: Node) -> bool:
+        others = (self.node(iri) for iri in self.index.iris("key", key(person.label)))
+        return any(other and other.is_person and other.iri != person.iri for other in others)
 
     def nodes(self, iris: Collection[str]) -> list[Node]:
         return list(dict.fromkeys(node for iri in iris if (node := self.node(iri))))
@@ -203,6 +209,15 @@ class View:
             borne_out += bool(support) and 1 + len(support) > len(against)
             disputed += 1 + len(support) < len(against) or fact.subject in against
         return (1 + borne_out) / (2 + borne_out + disputed)
+
+    def _past_the_namesakes(self, base: str) -> Iterator[int]:
+        """The numbers from a free one on. Bisecting finds it without reading each that is taken."""
+
+        def is_free(number: int) -> bool:
+            return not (self.listener.hears_shared and self.index.node(f"{base}-{number}", ADMIN))
+
+        free = next(2**power for power in count(1) if is_free(2**power))
+        yield from count(bisect_left(range(free), True, free // 2 + 1, key=is_free))
 
     def _stored(self, iri: str) -> Node | None:
         if iri not in self._nodes and self.listener.hears_shared:

@@ -16,6 +16,7 @@ ARTICLES = frozenset({"a", "an", "the", "some", "any"})
 PREPOSITIONS = word_set(
     "about above at behind by for from in inside into near of on out over to under up with"
 )
+NUMBERS = "none one two three four five six seven eight nine ten eleven twelve".split()  # noqa: SIM905
 # Names that are far more often ordinary words.
 EVERYDAY_NAMES = word_set("art bill faith grace hope joy mark may pat ray rob rose sue will")
 SPELLINGS = {"favourite": "favorite", "colour": "color", "neighbour": "neighbor", "gray": "grey"}

@@ -39,9 +39,8 @@ def WhatDoYouSee(context: Context) -> None:
 
 @function
 def HaveYouSeen(context: Context, thing: str) -> None:
-    if not (scene := _scene(context)):
-        return
-    in_view, gone = _split(context, scene)
+    scene = context.registry.get(Scenes).of(context.conversation_id)
+    in_view, gone = _split(context, scene) if scene and scene.sighted else ([], [])
     wanted = {name_key(name) for name in (thing, *context.names_for("person", thing))}
 
     def fits(percept: v1.Percept) -> bool:
@@ -57,6 +56,10 @@ def HaveYouSeen(context: Context, thing: str) -> None:
     elif last := next((each for each in gone if fits(each[1])), None):
         when, percept = last
         context.tell(f"Yes, I saw {_described(context, [percept])} {_ago(context.now - when)}.")
+    elif days := context.names_for("sighting", thing):
+        context.tell(f"The last time that I noticed any {thing} was {days[0]}.")
+    elif not _scene(context):
+        return
     elif thing[:1].isupper() or thing.casefold() == "me":
         context.tell("No, not as far as I can tell.")
     else:

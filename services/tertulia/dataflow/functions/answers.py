@@ -9,7 +9,7 @@ from tertulia.dataflow.context import Context
 from tertulia.dataflow.functions.basics import LAST
 from tertulia.dataflow.functions.revision import Event, revise
 from tertulia.dataflow.graph import Intension, Node, constant, rebuild
-from tertulia.dataflow.history import Pending
+from tertulia.dataflow.history import ASIDE, Pending
 from tertulia.dataflow.library import function
 from tertulia.dataflow.problems import Choice, Puzzled, Unavailable, Unconfirmed
 from tertulia.dataflow.types import inner
@@ -22,6 +22,7 @@ NOTHING_PENDING = [
     "I don't have anything to confirm right now. What can I do for you?",
 ]
 MOST_REPEATED = 3
+LIST_IN_MIND = 2  # requests
 SURE = 0.6
 PLAIN_YES = re.compile(r"\W*(yes|yeah|yep|sure|ok|okay)\W*(please|thanks|thank you)?\W*$", re.I)
 
@@ -52,10 +53,28 @@ def DoNotConfirm(context: Context) -> object:
 
 @function("Choose", "ChooseCreateEvent", "ChooseUpdateEvent")
 def choose[T](context: Context, index: int, intension: Intension[T]) -> Intension[T]:
+    pending = _unanswered(context)
+    if pending.follow_up:
+        return Intension(constant(_answered(context, pending.follow_up.pick(context, index))))
+    if not pending.request and not context.answered and (items := _read_out(context)):
+        chosen = nth(items, index)
+        for rule in context.library.rules("when_chosen", type(chosen)):
+            return Intension(rule(context, chosen))
+        return Intension(constant(chosen))
     request, options = _open_options(context)
-    if index != LAST and not 1 <= index <= len(options):
-        raise Puzzled(f"I only offered {counted(len(options), 'option')}. Which would you like?")
-    return Intension(_pick(context, request, [options[index if index == LAST else index - 1]]))
+    return Intension(_pick(context, request, [nth(options, index)]))
+
+
+@function
+def TakeBack(context: Context) -> object:
+    """Undoes the speaker's last act: a proposal, a write or a statement."""
+    request = _unanswered(context).request
+    if request and isinstance(request.problem, Unconfirmed | Choice):
+        return DoNotConfirm(context)
+    for rule in context.library.rules("undoer", None):
+        if undoing := rule(context):
+            return context.run(undoing)
+    raise Puzzled("I'm not sure what to take back. What would you like me to change?")
 
 
 @function("ChooseCreateEventFromConstraint", "ChooseUpdateEventFromConstraint")
@@ -113,6 +132,22 @@ def repeat(context: Context) -> None:
     context.draws_on(last)
     context.cite(last.reply)
     context.tell(last.reply)
+
+
+def nth[T](options: Sequence[T], index: int) -> T:
+    if index != LAST and not 1 <= index <= len(options):
+        raise Puzzled(f"I only offered {counted(len(options), 'option')}. Which would you like?")
+    return options[index if index == LAST else index - 1]
+
+
+def _read_out(context: Context) -> Sequence[Any]:
+    """The list that one of the last few replies gave, if any did."""
+    for exchange in context.history.exchanges[:LIST_IN_MIND]:
+        for offer in reversed(exchange.offers):
+            if offer.role != ASIDE and type(offer.value) in (list, tuple):  # not a named tuple
+                context.draws_on(exchange)
+                return list(offer.value)
+    return ()
 
 
 def _unanswered(context: Context) -> Pending:

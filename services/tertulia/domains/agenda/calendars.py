@@ -19,10 +19,10 @@ from tertulia.domains.agenda.events import (
     without_event,
 )
 from tertulia.domains.agenda.timeline import Timeline
-from tertulia.domains.contacts.book import AddressBook
+from tertulia.domains.contacts.book import AddressBook, Directory
 from tertulia.mesh.registry import Registry
 from tertulia.store.database import Database
-from tertulia.store.people import People
+from tertulia.store.people import People, name_key
 from tertulia_client import v1
 from tertulia_client.rpc import Fault
 
@@ -40,7 +40,9 @@ class Agenda:
         self._database.declare("calendars", tables.TABLES)
         self._lock = threading.RLock()
         self._timelines: dict[tuple[str, tzinfo], Timeline] = {}
-        self._revision = self.people.revision
+        self._revision, self._directory = -1, Directory(())
+        # The names and addresses of the guests that were read without an id.
+        self._loose: set[str] = set()
         self._stale: dict[str, set[str]] = {}
         # Called with the owner's id and the uid, inside the transaction that changes an entry.
         self.watchers: list[Callable[[str, str], None]] = []
@@ -64,8 +66,8 @@ class Agenda:
 
     def timeline(self, owner_id: str, zone: tzinfo) -> Timeline:
         with self._lock:
-            if self._revision != self.people.revision:  # someone may have been removed
-                self._revision, self._timelines = self.people.revision, {}
+            if self._revision != self.people.revision:
+                self._drop_if_outdated()
             timeline = self._timelines.pop((owner_id, zone), None)
             if timeline is None:
                 timeline = Timeline(zone, self.entries(owner_id).values())
@@ -92,9 +94,22 @@ class Agenda:
             self._stale.setdefault(owner_id, set()).add(uid)
             self._database.after_commit(self._refresh)
 
+    def _drop_if_outdated(self) -> None:
+        """Reading a large calendar again is slow, and a newcomer who is on no event needs none."""
+        before, self._revision = self._directory.contacts, self.people.revision
+        self._directory = self._book.directory
+        now = self._directory.contacts
+        newcomers = (contact for contact in now.values() if contact.id not in before)
+        known_as = (each for one in newcomers for each in (name_key(one.name), *one.emails))
+        if not before.items() <= now.items() or not self._loose.isdisjoint(known_as):
+            self._timelines, self._loose = {}, set()
+
     def _link(self, guest: Attendee) -> Attendee:
         """A guest may have become a contact since the event was stored."""
-        known = None if guest.person_id else self._book.directory.identify(guest.name, guest.email)
+        if guest.person_id:
+            return guest
+        self._loose.update((name_key(guest.name), guest.email))
+        known = self._book.directory.identify(guest.name, guest.email)
         return guest._replace(person_id=known.id) if known else guest
 
     def _refresh(self) -> None:

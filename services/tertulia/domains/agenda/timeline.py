@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import accumulate
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tertulia.domains.agenda.events import Entry, Event, repeats, series_of
 
@@ -42,6 +42,7 @@ class Timeline:
         self._placed: dict[int, set[str]] = {}
         self._spanning: set[str] = set()  # series and very long events: they may be on any page
         self._by_subject: dict[str, set[str]] = {}
+        self._by_place: dict[str, set[str]] = {}
         self._by_guest: dict[Guest, set[str]] = {}
         self._pages: dict[int, Page] = {}
         self._selections: dict[object, Timeline] = {}
@@ -51,24 +52,34 @@ class Timeline:
     def subjects(self) -> list[str]:
         return list(self._by_subject)
 
+    def places(self) -> list[str]:
+        return list(self._by_place)
+
     def guests(self) -> list[Guest]:
         return list(self._by_guest)
 
     def only(
-        self, *, subjects: Collection[str] | None = None, guests: Collection[Guest] | None = None
+        self,
+        *,
+        subjects: Collection[str] | None = None,
+        places: Collection[str] | None = None,
+        guests: Collection[Guest] | None = None,
     ) -> Timeline:
-        """Leaves out what has none of these subjects, or none of these guests, at any time.
+        """Leaves out what has none of these subjects, places or guests, at any time.
 
         A changed occurrence keeps its whole series in, so the caller still checks each one.
         """
-        key = tuple(None if wanted is None else frozenset(wanted) for wanted in (subjects, guests))
+        key = tuple(
+            None if each is None else frozenset(each) for each in (subjects, places, guests)
+        )
+        indexes: list[dict[Any, set[str]]] = [self._by_subject, self._by_place, self._by_guest]
         with self._lock:
             if key not in self._selections:
-                sets = []
-                if subjects is not None:
-                    sets.append({u for each in subjects for u in self._by_subject.get(each, ())})
-                if guests is not None:
-                    sets.append({u for each in guests for u in self._by_guest.get(each, ())})
+                sets = [
+                    {uid for each in wanted for uid in index.get(each, ())}
+                    for wanted, index in zip(key, indexes, strict=True)
+                    if wanted is not None
+                ]
                 if not sets:
                     return self
                 if len(self._selections) >= MAX_SELECTIONS:
@@ -109,6 +120,7 @@ class Timeline:
                 for event in old:
                     _unlist(self._placed, self._pages_of(event), uid)
                     _unlist(self._by_subject, [event.subject], uid)
+                    _unlist(self._by_place, [event.location], uid)
                     _unlist(self._by_guest, (each[:2] for each in event.people), uid)
             if entry:
                 self._add(entry)
@@ -126,6 +138,7 @@ class Timeline:
             for number in self._pages_of(event):
                 self._placed.setdefault(number, set()).add(uid)
             self._by_subject.setdefault(event.subject, set()).add(uid)
+            self._by_place.setdefault(event.location, set()).add(uid)
             for each in event.people:
                 self._by_guest.setdefault(each[:2], set()).add(uid)
 

@@ -22,6 +22,11 @@ from tertulia.domains.time.wording import WEEKEND
 Busy = Callable[[datetime, datetime], list[Span]]
 
 USUAL_LENGTH = timedelta(minutes=30)
+LENGTHS = {
+    **dict.fromkeys(["lunch", "brunch"], timedelta(hours=1)),
+    **dict.fromkeys(["dinner", "supper"], timedelta(minutes=90)),
+    "party": timedelta(hours=2),
+}
 FINEST = timedelta(minutes=5)
 LONGEST = 7 * DAY
 # How far a search goes when the speaker names no last day, and when they do.
@@ -43,6 +48,12 @@ OCCASIONS = {
     "drinks": _between(17, 21),
     "party": _between(18, 22),
 }
+
+
+def usual_length(subject: str) -> timedelta:
+    return max(
+        (LENGTHS.get(word, USUAL_LENGTH) for word in words_of(subject)), default=USUAL_LENGTH
+    )
 
 
 def reach(context: Context, when: Constraint[datetime]) -> Span:

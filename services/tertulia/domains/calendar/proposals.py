@@ -4,7 +4,17 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from tertulia.dataflow import Anything, Compare, Constraint, Not, Or, Question, Refusal, listed
+from tertulia.dataflow import (
+    Anything,
+    Compare,
+    Constraint,
+    Context,
+    Not,
+    Or,
+    Question,
+    Refusal,
+    listed,
+)
 from tertulia.dataflow.functions.basics import Size
 from tertulia.domains.agenda.events import ShowAs
 from tertulia.domains.calendar import timing
@@ -20,6 +30,7 @@ from tertulia.domains.time.wording import say_when
 from tertulia.mesh.events import new_id
 
 MAX_TEXT = 500
+THERE = "there"
 NOTHING: Constraint[Any] = Not(Anything())
 
 
@@ -83,7 +94,7 @@ def _details(desk: Desk, wish: Wish, base: Event | None) -> Event:
         event,
         attendees=attendees,
         show_as=show_as,
-        location=_chosen(wish, "location", event.location, [""]),
+        location=_meant(desk.context, _chosen(wish, "location", event.location, [""])),
     )
     subject = _chosen(wish, "subject", event.subject, [""])
     untitled = not subject and (not base or bool(base.subject))
@@ -92,6 +103,16 @@ def _details(desk: Desk, wish: Wish, base: Event | None) -> Event:
     if untitled or (outdated and "subject" not in wish.fields):
         subject = _plain_subject(changed)
     return replace(changed, subject=subject, proposed=True)
+
+
+def _meant(context: Context, location: str) -> str:
+    """ "There" is the place that was spoken of last."""
+    if location.casefold() != THERE:
+        return location
+    for place in context.mentioned("Place", "Somewhere", "LocationKeyphrase"):
+        if (name := str(getattr(place, "name", place))).casefold() not in (THERE, ""):
+            return name
+    raise Question("Where do you mean?")
 
 
 def _chosen(wish: Wish, name: str, current: Any, fallbacks: list[Any]) -> Any:

@@ -35,6 +35,7 @@ class Search:
         self._desk, self._titles = desk, titles
         self._tests: list[Callable[[stored.Event], bool]] = []
         self._guests: Callable[[stored.Attendee], bool] | None = None
+        self._is_there: Callable[[str], bool] | None = None
         zone, fields = desk.context.zone, dict(wish.fields)
         self.low, self.high = bounds(wish.start.constraint, zone)
         if wish.end and not wish.start.has_date:
@@ -46,7 +47,7 @@ class Search:
             del fields["subject"]
         if place := wish.value("location"):
             del fields["location"]
-            is_there = cache(lambda text: resembles(text, place))
+            is_there = self._is_there = cache(lambda text: resembles(text, place))
             self._tests.append(lambda event: is_there(event.location))
         if guests := [part.who for part in wish.parts("attendees") if type(part) is HasAttendee]:
             fits = self._guests = _guest_test(desk, guests[0])
@@ -70,10 +71,12 @@ class Search:
         if self._titles is not None and not self._titles:
             return iter(())
         timeline = self._desk.calendar.timeline
-        if self._titles or self._guests:
+        if self._titles or self._guests or self._is_there:
             probed = list(islice(scan(timeline), PROBED))
             if len(probed) == PROBED and len(list(self._tested(probed))) < 2:
-                timeline = timeline.only(subjects=self._titles, guests=self._wanted(timeline))
+                places = [*filter(self._is_there, timeline.places())] if self._is_there else None
+                guests = self._wanted(timeline)
+                timeline = timeline.only(subjects=self._titles, places=places, guests=guests)
         events = self._tested(scan(timeline))
         if self._rest == OPEN:
             return events

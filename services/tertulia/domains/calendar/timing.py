@@ -14,6 +14,7 @@ from tertulia.domains.calendar.openings import (
     reach,
     round_up,
     starts_in,
+    usual_length,
 )
 from tertulia.domains.calendar.values import Event
 from tertulia.domains.calendar.wishes import OPEN, When, Wish, days_of
@@ -137,7 +138,9 @@ def start_of(context: Context, wish: Wish, base: Event | None) -> When:
 
 
 def length_of(wish: Wish, base: Event | None) -> timedelta:
-    usual = base.duration if base and not base.all_day else USUAL_LENGTH
+    usual = (
+        base.duration if base and not base.all_day else usual_length(wish.value("subject") or "")
+    )
     wanted = wish.fields.get("duration", OPEN)
     limits = [part.value for part in conjuncts(wanted) if isinstance(part, Compare)]
     if not limits:

@@ -1,5 +1,6 @@
 """Each stored turn's vector and keywords: on disk beside the journal, and in memory to search."""
 
+import re
 import threading
 from collections.abc import Collection, Iterable
 from datetime import datetime
@@ -30,6 +31,7 @@ CREATE TABLE recall_model (name TEXT);
 """
 BATCH = 100  # events
 QUESTIONS = ("(Yield (Ask", "(Yield (Describe", "(Yield (Recall")
+REQUEST = re.compile(r"\((Yield (?!\((Tell|ShortAnswer) )|let |do |Fence(?!Other))")
 
 
 class Recalled(NamedTuple):
@@ -37,6 +39,8 @@ class Recalled(NamedTuple):
     event_id: str
     speaker_id: str
     similarity: float
+    # To another domain, such as a booking. It is no news, and is only its speaker's business.
+    is_request: bool
 
 
 class Recall:
@@ -132,7 +136,11 @@ class Recall:
                     text=_text(event),
                     time=event.time,
                 )
-                yield Recalled(turn, event.id, event.turn.speaker.person_id, hit.similarity)
+                speaker_id, is_request = (
+                    event.turn.speaker.person_id,
+                    REQUEST.match(event.turn.program),
+                )
+                yield Recalled(turn, event.id, speaker_id, hit.similarity, bool(is_request))
 
     def _row(self, position: int, event: v1.Event) -> tuple[object, ...]:
         text, speaker = _text(event), event.turn.speaker

@@ -16,7 +16,7 @@ STOP_WORDS = word_set(
     "where which while who whom why will with would you your mention mentioned talk talked "
     "remember recall"
 )
-LEMMAS = {form: verb for verb, forms in IRREGULAR.items() for form in forms}
+LEMMAS = {form: verb for verb, forms in IRREGULAR.items() for form in forms} | {"goes": "go"}
 
 
 def keywords(text: str) -> list[str]:

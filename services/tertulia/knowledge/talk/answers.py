@@ -7,16 +7,19 @@ from itertools import islice
 from tertulia.dataflow import Context, listed
 from tertulia.knowledge.facts import AGENT, SAME_AS, Node, Pattern
 from tertulia.knowledge.talk.clarifying import Request
+from tertulia.knowledge.talk.counting import HOW_MANY, count
 from tertulia.knowledge.talk.english import sentence
+from tertulia.knowledge.talk.groups import for_each
 from tertulia.knowledge.talk.meaning import Referent, Statement, Wh, normalise, spoken
 from tertulia.knowledge.talk.phrasing import Phrasing
 from tertulia.knowledge.talk.recalling import recall_instead
 from tertulia.knowledge.talk.referents import Resolver
 from tertulia.knowledge.talk.saying import MAX_FACTS, say, unknown
 from tertulia.knowledge.talk.scene import Scene
-from tertulia.knowledge.talk.search import Search
+from tertulia.knowledge.talk.search import Answer, Search
 from tertulia.knowledge.talk.ties import ties
 from tertulia.knowledge.talk.triples import Triple, triple_of
+from tertulia.knowledge.words import words
 
 UNTOLD = (SAME_AS, "see", "hear")  # relations that a description leaves out
 DEFINING = ("be", "work-as", "work-at", "live-in")  # and those that it starts with
@@ -31,14 +34,11 @@ class Asking(Request):
         with self.scene(context) as (scene, chosen):
             resolver, text = Resolver(scene, False, chosen), scene.said.text
             asked = [one for raw in self.statements for one in normalise(raw, text, scene.ontology)]
-            problems = []
-            for statement in asked:
-                triple = triple_of(statement, scene, resolver, telling=False)
-                _note(scene, resolver.mentioned)
-                if not _answer(scene, resolver, statement, triple):
-                    problems.append(unknown(scene, resolver.mentioned, triple))
-            if len(problems) == len(asked):
-                scene.problem = problems[0]
+            asked = [one for each in asked for one in for_each(scene, resolver, each)]
+            questions = [(one, triple_of(one, scene, resolver, telling=False)) for one in asked]
+            _note(scene, resolver.mentioned)
+            if not _answer(scene, resolver, questions):
+                scene.problem = unknown(scene, resolver.mentioned, questions[0][1])
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,12 @@ class Describing(Request):
             triple = triple_of(replace(statement, object=Wh("who")), scene, resolver, False)
             if triple.noun and scene.said.text.lower().startswith("who"):  # "Who are my sisters?"
                 _note(scene, resolver.mentioned)
-                is_found = _answer(scene, resolver, statement, triple)
+                is_found = _answer(scene, resolver, [(statement, triple)])
             else:
                 node = resolver.resolve(statement.subject)
                 triple = Triple(node, "be", None)
                 _note(scene, [node, *resolver.mentioned])
-                is_found = _describe(scene, node)
+                is_found = _describe(scene, node) or (node.is_named and recall_instead(scene))
             if not is_found:
                 scene.problem = unknown(scene, resolver.mentioned, triple)
 
@@ -68,26 +68,44 @@ def _note(scene: Scene, nodes: Iterable[Node]) -> None:
         scene.attend(node)
 
 
-def _answer(scene: Scene, resolver: Resolver, statement: Statement, triple: Triple) -> bool:
+def _answer(scene: Scene, resolver: Resolver, questions: list[tuple[Statement, Triple]]) -> bool:
+    triple = questions[0][1]
     subject, value = triple.subject, triple.object
     if subject == AGENT and triple.relation in ("know", "remember"):
         return _describe(scene, value) if isinstance(value, Node) else _say_whom_it_knows(scene)
-    search = Search(scene, statement, triple)
-    opening, facts = search.open() if Wh in (type(subject), type(value)) else search.closed()
-    if statement.according_to and spoken(statement.according_to).lower() != "who":
-        whose = resolver.resolve(statement.according_to).iri
-        facts = [fact for fact in facts if whose in fact.voice]
-    if facts:
-        say(scene, facts, opening)
+    answers = [_found(scene, resolver, *question) for question in questions]
+    if facts := list(dict.fromkeys(fact for _, found in answers for fact in found)):
+        # "Nina goes to school" does not say where, but the turn that it came from may.
+        is_echo = all({*words(fact.object_name)} <= {*words(scene.said.text)} for fact in facts)
+        if is_echo and value in (Wh("where"), Wh("when")) and recall_instead(scene):
+            return True
+        openings = {opening * bool(found) for opening, found in answers}
+        say(scene, facts, openings.pop() * (not openings))  # a yes must go for all of them
         return True
-    if isinstance(subject, Node) and triple.relation == "be" and value in (Wh("who"), Wh("what")):
+    asks_who = triple.relation in ("be", "name") and value in (Wh("who"), Wh("what"))
+    if isinstance(subject, Node) and asks_who and (triple.relation == "be" or subject.is_named):
         return _describe(scene, subject)
     if triple.noun and isinstance(value, Node) and isinstance(subject, Wh):
         return _ask_the_contacts(scene, value, triple.noun)
     if triple.noun and isinstance(subject, Node) and _look_up(scene, subject, triple.noun):
         return True
     # What people have said of themselves is no answer about the agent.
-    return subject != AGENT and not search.is_settled and recall_instead(scene)
+    is_open = subject != AGENT and not Search(scene, *questions[0]).is_settled
+    return is_open and recall_instead(scene)
+
+
+def _found(scene: Scene, resolver: Resolver, statement: Statement, triple: Triple) -> Answer:
+    search = Search(scene, statement, triple)
+    if isinstance(triple.object, Wh) and triple.object.word.startswith(HOW_MANY):
+        opening, facts = count(scene, search, triple, triple.object.word.removeprefix(HOW_MANY))
+    elif Wh in (type(triple.subject), type(triple.object)):
+        opening, facts = search.open()
+    else:
+        opening, facts = search.closed()
+    if statement.according_to and spoken(statement.according_to).lower() != "who":
+        whose = resolver.resolve(statement.according_to).iri
+        facts = [fact for fact in facts if whose in fact.voice]
+    return opening, facts
 
 
 def _describe(scene: Scene, node: Node) -> bool:

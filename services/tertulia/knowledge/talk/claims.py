@@ -24,6 +24,8 @@ from tertulia.knowledge.talk.triples import triple_of
 from tertulia.knowledge.words import occurrences
 from tertulia_client import v1
 
+OWNING = frozenset({"have", "get", "adopt"})
+
 
 @dataclass(frozen=True)
 class Claimed:
@@ -47,7 +49,7 @@ def record_claim(scene: Scene, resolver: Resolver, statement: Statement) -> Clai
     said.claim.certainty, said.claim.sentiment = statement.certainty, statement.sentiment
     scene.context.reply.claims.append(said.claim)
     scene.attend(subject)
-    is_owned = statement.positive and "have" in scene.ontology.broader(triple.relation)
+    is_owned = statement.positive and bool(OWNING & scene.ontology.broader(triple.relation))
     if value and is_owned and INDEFINITE.match(value.name):
         scene.attend(subject, INDEFINITE.sub("", value.name))  # "I have a sister. She..."
     elif value:

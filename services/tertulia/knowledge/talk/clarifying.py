@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from tertulia.dataflow import Context, FollowUp, Puzzled, Question
+from tertulia.dataflow.functions.answers import nth
 from tertulia.dataflow.wording import ORDINALS, listed
 from tertulia.knowledge.facts import Node, Pattern
 from tertulia.knowledge.talk.meaning import Phrase, Pronoun, Referent, Related
@@ -70,6 +71,12 @@ class Which(FollowUp):
         node = self._pick(context, value) if isinstance(value, Referent) else None
         if node is None:
             raise Puzzled(f"Sorry, {listed(self.options, 'or') or 'who'}?")
+        self._go_on(context, node)
+
+    def pick(self, context: Context, index: int) -> None:
+        self._go_on(context, nth(self.candidates, index))
+
+    def _go_on(self, context: Context, node: Node) -> None:
         chosen = (*self.request.chosen, (self.referent, node))
         replace(self.request, chosen=chosen).run(context)
 
@@ -106,7 +113,7 @@ def _tell_apart(scene: Scene, nodes: tuple[Node, ...]) -> tuple[str, ...]:
         if not option or option in options:
             fact = next(scene.view.affirmed(Pattern(scene.view.same(node.iri))), None)
             clause = Phrasing(scene).clause(fact) if fact else ""
-            is_plain = clause.startswith(f"{node.name} ")
-            option = f"the one who{clause.removeprefix(node.name)}" if is_plain else "the other one"
+            predicate = clause.partition(f"{node.name} ")[2]
+            option = f"the one who {predicate}" if predicate else "the other one"
         options.append(option)
     return tuple(options)

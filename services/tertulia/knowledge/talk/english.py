@@ -1,10 +1,12 @@
 """The little English grammar that replies need."""
 
 import re
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Literal
 
-from tertulia.knowledge.words import words
+from tertulia.dataflow.wording import listed
+from tertulia.knowledge.words import PREPOSITIONS, words
 
 Person = Literal["first", "singular", "plural"]  # "you" counts as plural
 
@@ -36,6 +38,7 @@ NEGATED = {
     "might": "might not",
     "must": "must not",
 }
+STILL_SO = re.compile(r"(?i)\bbeen (?!to )(\w+ ){1,3}(since|for .*(year|month|week)s)\b")
 DOUBLES = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]|prefer|begin|forget|travel")
 
 
@@ -74,8 +77,8 @@ def auxiliary_in(text: str, verb: str) -> str:
             continue
         before = said[max(0, at - 3) : at]
         is_perfect = word == forms[2] and {"have", "has", "ve", "haven", "hasn"} & {*before}
-        if is_perfect:
-            return "have"
+        if is_perfect:  # whoever has been a nurse since May is one
+            return "" if verb == "be" and STILL_SO.search(text) else "have"
         if word == verb:
             if before[-2:] == ["going", "to"]:
                 return "will"
@@ -131,6 +134,20 @@ def indefinite(noun: str) -> str:
 
 def sentence(text: str) -> str:
     return text[:1].upper() + text[1:] + "." * (not text.endswith((".", "?", "!")))
+
+
+def joined(clauses: Iterable[str]) -> str:
+    """ "You teach music" and "you teach at a school" make "you teach music at a school"."""
+    kept: list[str] = []
+    for clause in clauses:
+        last, parts = kept[-1].split() if kept else [], clause.split()
+        shared = next((at for at, (a, b) in enumerate(zip(last, parts, strict=False)) if a != b), 0)
+        if shared > 1 and parts[shared] in PREPOSITIONS and parts[shared - 1] not in ("is", "are"):
+            rest = " ".join(parts[shared:])
+            kept[-1] += f" {rest}" * (rest not in kept[-1])
+        else:
+            kept.append(clause)
+    return listed(kept)
 
 
 def when(then: datetime, now: datetime) -> str:

@@ -1,5 +1,6 @@
 """Where other wordings meet: by the ontology, by their words, and last by embedding."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from tertulia.knowledge.facts import Fact, Node
@@ -7,15 +8,18 @@ from tertulia.knowledge.ontology import Names, Ontology
 from tertulia.knowledge.talk.meaning import Wh
 from tertulia.knowledge.talk.names import is_profession
 from tertulia.knowledge.talk.scene import Scene
+from tertulia.knowledge.talk.ties import TOO_BROAD
 from tertulia.knowledge.talk.triples import Triple
 from tertulia.knowledge.words import PREPOSITIONS, fold, is_time, key, word_set
 
 COMPARED = 16  # wordings that are compared by embedding
 # Cosines above those of "tea" and "coffee", and of "eat" and "drink".
 SAME_THING, SAME_RELATION = 0.75, 0.6
-TOO_BROAD = word_set("know be-member-of be-family-of")
+VAGUE = word_set("go-to")
+FAVORITE = "favorite-"
 EMPTY_VERBS = word_set("be have favorite")
 WHEREABOUTS = word_set("be be-in be-at be-on be-under be-behind be-near be-next-to be-inside")
+SOME = re.compile(r"(?i)^(an? )?(little )?(bit|lots?|couple) of ")
 SOMEWHERE = word_set("home here outside upstairs downstairs abroad")
 
 
@@ -31,7 +35,14 @@ def near_relations(scene: Scene, asked: Triple) -> Iterator[Names]:
     near = {narrow for one in near for narrow in ontology.narrower(one)}
     # A brother is near a sister in the ontology, but is no answer to a question about her.
     near = {one for one in near if not (ontology.role(one) and ontology.role(relation))}
-    yield frozenset(near | {other for other in used if _has_same_verb(ontology, asked, other)})
+    same_verb = {other for other in used if _has_same_verb(ontology, asked, other)}
+    # Where someone goes answers where they study only if nothing nearer does.
+    yield frozenset((near - VAGUE) | same_verb)
+    yield frozenset(near & VAGUE)
+    if relation.startswith(FAVORITE):  # a favorite film is a favorite movie
+        nouns = sorted(one.removeprefix(FAVORITE) for one in used if one.startswith(FAVORITE))
+        alike = _alike(scene, relation.removeprefix(FAVORITE), nouns, SAME_THING)
+        yield frozenset(FAVORITE + noun for noun in alike)
     if _verb(relation) not in EMPTY_VERBS:
         others = [other for other in sorted(used - {relation}) if _verb(other) not in EMPTY_VERBS]
         if ontology.describes(relation):  # it has then said all there is to say of those it knows
@@ -54,7 +65,7 @@ def near_things(scene: Scene, asked: Node, facts: list[Fact]) -> list[Fact]:
 
 def is_kind_of(ontology: Ontology, specific: str, general: str) -> bool:
     """Green tea is tea, a dog is a pet, and hiking in Wales is hiking. Ice cream is no ice."""
-    before, found, after = f" {key(specific)} ".partition(f" {key(general)} ")
+    before, found, after = f" {key(SOME.sub('', specific))} ".partition(f" {key(general)} ")
     if (
         found
         and (after.split() or ["of"])[0] in PREPOSITIONS
@@ -73,6 +84,10 @@ def suits(ontology: Ontology, asked: Triple, fact: Fact) -> bool:
         return is_time(name) or any(character.isdigit() for character in name)
     if asked.object == Wh("where"):
         is_place = name in SOMEWHERE if fact.relation == "be" else not fact.relation.endswith("-as")
+        # What someone studies is not where they study.
+        is_place &= (
+            fact.relation != _verb(asked.relation) or not name.islower() or name in SOMEWHERE
+        )
         return bool(name) and is_place and not is_time(name)
     return bool(name) or not isinstance(asked.object, Wh)
 

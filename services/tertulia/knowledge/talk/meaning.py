@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from tertulia.knowledge.facts import SAME_AS, UNREAL, Node
 from tertulia.knowledge.ontology import Ontology
 from tertulia.knowledge.talk.english import auxiliary_in
-from tertulia.knowledge.words import PREPOSITIONS, SPELLINGS, fold, occurrences, words
+from tertulia.knowledge.words import NUMBERS, PREPOSITIONS, SPELLINGS, fold, occurrences, words
 from tertulia_client import v1
 
 
@@ -138,7 +138,9 @@ def normalise(statement: Statement, text: str, ontology: Ontology) -> list[State
     if predicate == "call" and IS_CALLED.search(text):
         predicate = "name"
     is_plan = auxiliary in UNREAL or auxiliary == "be"  # "I am moving to Delft" is not yet so
-    if (canonical := ontology.canonical(predicate)) and not (is_plan and "-to" in predicate):
+    is_no_move = "-to" in predicate and is_plan
+    is_no_move |= predicate == "move-to" and _is_no_home(object_, ontology)
+    if (canonical := ontology.canonical(predicate)) and not is_no_move:
         predicate, auxiliary = canonical, auxiliary * (auxiliary in UNREAL)
     if ontology.attribute(predicate) or predicate.startswith("born-"):
         auxiliary = ""
@@ -159,6 +161,12 @@ def normalise(statement: Statement, text: str, ontology: Ontology) -> list[State
             workplace = replace(statement, predicate="work-at", object=Phrase(employer))
             return [replace(statement, object=Phrase(job)), workplace]
     return [statement]
+
+
+def _is_no_home(place: Referent | None, ontology: Ontology) -> bool:
+    """Whoever moves to the sofa or to the sales team lives where they did."""
+    text = spoken(place) if place else ""
+    return text.startswith("the ") and text.islower() and not ontology.kinds(text)
 
 
 def _reread(referent: Referent, ontology: Ontology) -> Referent:
@@ -182,6 +190,8 @@ def _move_boundary(predicate: str, phrase: Phrase, ontology: Ontology) -> tuple[
     """Gives the predicate the object's first words, where they belong to it."""
     if predicate in ("be", "age", "turn") and (years := YEARS.fullmatch(phrase.text)):
         return "age", Phrase(years[1] or years[2])
+    if predicate == "turn" and phrase.text.lower() in NUMBERS:
+        return "age", phrase
     parts = phrase.text.split()
     if parts[1:] and parts[0].lower() in ANSWER_OPENERS and predicate.endswith(ANSWER_ENDINGS):
         return predicate, Phrase(" ".join(parts[1:]), phrase.proper)

@@ -3,10 +3,12 @@
 import re
 
 from tertulia.dataflow import Context
-from tertulia.knowledge.facts import Node, Pattern
+from tertulia.knowledge.facts import AGENT, Fact, Node, Pattern
 from tertulia.knowledge.talk.meaning import Phrase, Referent, read_phrase
+from tertulia.knowledge.talk.phrasing import Phrasing
 from tertulia.knowledge.talk.referents import Doubt, Resolver
 from tertulia.knowledge.talk.scene import Scene
+from tertulia.knowledge.words import key
 
 WHOSE = r"(?:at )?(?:(.+)['’]s |(my|our|his|her) )?"
 # Ways to name a place by a person, and the relations that lead from one to the other.
@@ -49,6 +51,20 @@ def places_meant(context: Context, words: str) -> list[str]:
     if isinstance(referent := read_phrase(words, scene.ontology), Phrase):
         return []
     return _names(scene, [node for node in _known(scene, referent) if "location" in node.types])
+
+
+def last_seen(context: Context, words: str) -> list[str]:
+    """When a thing of this kind was last in view, in any conversation."""
+    scene, kind = Scene(context), key(words).rpartition(" ")[2]
+    for fact in scene.view.facts(Pattern([AGENT.iri], ["see"])):
+        if key(fact.object_name).rpartition(" ")[2] == kind and not _is_someone(scene, fact):
+            scene.draw_on([fact])
+            return [Phrasing(scene).when(fact)]
+    return []
+
+
+def _is_someone(scene: Scene, fact: Fact) -> bool:
+    return any(node.is_person for node in scene.view.nodes([fact.object]))
 
 
 def _place(scene: Scene, person: Node, relations: list[str]) -> list[Node]:

@@ -73,6 +73,7 @@ class Phrasing:
             or names == ["you"]
             or (node and not node.is_named and is_plural(names[0]))
         ):
+            names.sort(key=lambda name: (name != "you", name == "me"))
             return listed("I" if name == "me" else name for name in names), "plural"
         if again and node and node.types & {"female", "male"}:
             return "she" if "female" in node.types else "he", "singular"
@@ -99,6 +100,7 @@ class Phrasing:
             owners = listed(map(self.possessive, subjects))
             return f"{owners} {noun} {self._verb(first, 'be', 'singular')} {values}"
         subject, person = self.subject(subjects, first.subject_name * (len(subjects) == 1))
+        subject = self._unmistakable(first.subject, subject)
         return f"{subject} {self._verb(first, relation, person)} {values}".rstrip()
 
     def value(self, fact: Fact) -> str:
@@ -119,7 +121,7 @@ class Phrasing:
         when = self.when(latest)
         if latest.relation in ("see", "hear") and latest.subject == AGENT.iri:
             return f"that was {when}"
-        sources = list(dict.fromkeys(self.name(fact.source) for fact in facts))[:3]
+        sources = list(dict.fromkeys(self.name(fact.source) for fact in facts))[:3][::-1]
         if len(sources) > 1:
             return f"{listed(sources)} told me, most recently {when}"
         return f"{sources[0]} told me {when}"
@@ -130,8 +132,28 @@ class Phrasing:
             return f"{self.clause(*facts)}, according to {self.name(whose)}"
         return self.clause(*facts)
 
+    def attributed(self, *facts: Fact) -> str:
+        """Such as "Bob told me yesterday that Mira lives in Delft"."""
+        return f"{self.told(*facts)} that {self.reported(*facts)}"
+
+    def fill(self, question: str, iri: str) -> str:
+        """Puts one of the ontology's questions about someone."""
+        who, person = self.subject([iri])
+        whose = {"she": "her", "he": "his"}.get(who) or self.possessive(iri)
+        verbs = {verb: english.present(verb, person) for verb in ("do", "be")}
+        for slot, word in {**verbs, "who": who, "whose": whose}.items():
+            question = question.replace(f"{{{slot}}}", word)
+        return question
+
     def when(self, fact: Fact) -> str:
         return english.when(datetime.fromtimestamp(fact.time / 1000, UTC), self._scene.context.now)
+
+    def _unmistakable(self, iri: str, name: str) -> str:
+        """One of two Carls is "your brother Carl"."""
+        node = self._view.node(iri)
+        if not node or not node.is_person or name != node.name or not self._view.has_namesake(node):
+            return name
+        return f"{self.description(node)} {name}".lstrip()
 
     def _worded(self, iri: str, said: str) -> str:
         node = self._view.node(iri)

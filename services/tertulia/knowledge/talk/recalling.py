@@ -8,6 +8,7 @@ from itertools import islice
 from tertulia.dataflow.functions.answers import repeat
 from tertulia.knowledge.facts import Pattern
 from tertulia.knowledge.recall.index import Recalled
+from tertulia.knowledge.recall.periods import WEEKDAYS, period_in
 from tertulia.knowledge.recall.terms import keywords
 from tertulia.knowledge.talk import english
 from tertulia.knowledge.talk.names import bearers
@@ -29,14 +30,19 @@ SAYER = re.compile(r"(?i)\b(\w+) (?:just |ever )?(?:say|said|tell|told|mention|t
 ABOUT_THAT = re.compile(r"(?i)\b(that|this|so)\W*$")
 WHERE_IT_IS = re.compile(r"(?i)\b(?:in|on|under|behind|near|to|at (?:the|my|a)) (\w+)")
 EXCUSES = frozenset(keywords("sorry pardon excuse please wait now"))
-TIMES = frozenset(keywords("yesterday today last week month morning earlier time"))
+DOUBTS = frozenset(keywords("sure certain know really"))
+TIMES = frozenset(
+    keywords(f"yesterday today last week month morning earlier time {' '.join(WEEKDAYS)}")
+)
+NAME = re.compile(r"(?<=\w )[A-Z]\w+")
+WHAT_TIME = re.compile(r"(?i)\b(what|which) (time|day|date)\b")
 
 
 def recall(scene: Scene, question: str) -> bool:
     """Answers "What did Mira say about her trip?" with the best turn, if it is near enough."""
     wanted = set(keywords(question)) - TIMES
     sayer = "".join(SAYER.findall(question)[:1]).lower()
-    if not wanted and ABOUT_THAT.search(question):
+    if wanted <= DOUBTS and (wanted or ABOUT_THAT.search(question)):
         return _say_the_source(scene)
     if sayer == "you" and set(keywords(question)) <= EXCUSES:
         repeat(scene.context)
@@ -44,7 +50,8 @@ def recall(scene: Scene, question: str) -> bool:
     if not scene.view.listener.hears_shared:
         for event in reversed(scene.thread.unstored):
             if wanted & set(keywords(event.assertion.utterance)):
-                _quote(scene, "you", event.assertion.utterance, wanted, instant(event.time))
+                said = event.assertion.utterance
+                scene.context.tell(_quote(scene, "you", said, wanted, instant(event.time)))
                 return True
         return False
     hidden = scene.memory.index.confidential_turns(scene.view.listener)
@@ -53,25 +60,40 @@ def recall(scene: Scene, question: str) -> bool:
     is_by_name = any(node.is_named for node in bearers(scene, sayer, by_sound=True))
     if sayer in ("i", "we"):
         hits = [hit for hit in hits if hit.speaker_id == scene.context.person_id]
-    elif is_by_name:  # what someone else said of it is no answer
+    else:
+        hits = [hit for hit in hits if not hit.is_request]
+    if is_by_name:  # what someone else said of it is no answer
         hits = [hit for hit in hits if sound(sayer) == sound(hit.turn.speaker)]
+    names = set(keywords(" ".join(NAME.findall(question))))
+    period = period_in(question, scene.context.now)
     for hit in hits:
         topic = wanted - set(keywords(f"{sayer} {hit.turn.speaker}"))
-        is_near = hit.similarity >= (NEAR_FOR_SPEAKER if is_by_name else NEAR)
-        is_telling = len(words(hit.turn.text)) >= MIN_TELLING_WORDS
-        if hit.turn.text.endswith("?") and "ask" not in wanted:
-            continue
-        if (is_telling and (is_near or not topic)) or topic & set(keywords(hit.turn.text)):
-            _quote_stored(scene, hit, topic)
+        shared = topic & set(keywords(hit.turn.text))
+        if not topic:
+            is_apt = not period or period[0] <= instant(hit.turn.time) < period[1]
+        else:  # likeness says nothing of names: "Philips" is near to any turn that has one
+            is_apt = hit.similarity >= (NEAR_FOR_SPEAKER if is_by_name else NEAR)
+            is_apt &= not topic & names
+        is_apt &= len(words(hit.turn.text)) >= MIN_TELLING_WORDS
+        if (shared or is_apt) and (not hit.turn.text.endswith("?") or "ask" in wanted):
+            if topic and not shared:
+                scene.context.tell("This is the closest that I can find.")
+            scene.context.tell(_quote_stored(scene, hit, topic))
             return True
     return False
 
 
 def recall_instead(scene: Scene) -> bool:
+    if quote := remark_on(scene, scene.said.text):
+        scene.context.tell(quote)
+    return bool(quote)
+
+
+def remark_on(scene: Scene, question: str) -> str:
     """For a question that claims do not answer, only a turn with all of its keywords will do."""
-    question, listener = scene.said.text, scene.view.listener
+    question, listener = WHAT_TIME.sub("when", question), scene.view.listener
     if not listener.hears_shared:
-        return False
+        return ""
     hits = []
     with suppress(Fault):  # there is no embedder
         hidden = scene.memory.index.confidential_turns(listener)
@@ -83,17 +105,19 @@ def recall_instead(scene: Scene) -> bool:
         # Not every turn about my glasses says where they are.
         places = WHERE_IT_IS.findall(hit.turn.text)
         is_whole &= "where" not in question.lower() or not all(map(is_time, places))
-        if is_theirs and is_whole and not hit.turn.text.endswith("?"):
-            _quote_stored(scene, hit, wanted)
-            return True
-    return False
+        if is_theirs and is_whole and not hit.is_request and not hit.turn.text.endswith("?"):
+            return _quote_stored(scene, hit, wanted)
+    return ""
 
 
 def _say_the_source(scene: Scene) -> bool:
     """Of the last answer, as far as the listener may still hear it."""
-    ends = (Pattern([f.subject], [f.relation], [f.object], [f.source]) for f in scene.thread.cited)
+    thread, latest = scene.thread, scene.context.history.exchanges[:1]
+    cited = thread.cited if any(each.turn_id == thread.cited_in for each in latest) else ()
+    ends = (Pattern([f.subject], [f.relation], [f.object], [f.source]) for f in cited)
     if facts := [fact for pattern in ends for fact in islice(scene.view.facts(pattern), 1)]:
         scene.context.tell(english.sentence(Phrasing(scene).told(*facts)))
+        scene.update(cited_in=scene.context.turn.signal.id)
     return bool(facts)
 
 
@@ -106,17 +130,17 @@ def _with_names(scene: Scene, question: str) -> str:
     return " ".join([question, *names])
 
 
-def _quote_stored(scene: Scene, hit: Recalled, topic: set[str]) -> None:
+def _quote_stored(scene: Scene, hit: Recalled, topic: set[str]) -> str:
     scene.context.concerns(event_ids=[hit.event_id])
     scene.tells_secret |= scene.memory.index.is_confided(hit.turn.turn_id)
     speaker = "you" if hit.speaker_id == scene.context.person_id else hit.turn.speaker
-    _quote(scene, speaker, hit.turn.text, topic, instant(hit.turn.time))
+    return _quote(scene, speaker, hit.turn.text, topic, instant(hit.turn.time))
 
 
-def _quote(scene: Scene, speaker: str, text: str, topic: set[str], time: datetime) -> None:
+def _quote(scene: Scene, speaker: str, text: str, topic: set[str], time: datetime) -> str:
     if len(text.split()) > MAX_QUOTED_WORDS:
         sentences = re.split(r"(?<=[.!?])\s+", text)
         text = max(sentences, key=lambda one: len(topic & set(keywords(one))))
         text = " ".join(text.split()[:MAX_QUOTED_WORDS])
     said = english.sentence(f"{speaker} said {english.when(time, scene.context.now)}")
-    scene.context.tell(f'{said[:-1]}: "{english.sentence(text)}"')
+    return f'{said[:-1]}: "{english.sentence(text)}"'

@@ -21,7 +21,7 @@ from tertulia.knowledge.talk.meaning import (
 )
 from tertulia.knowledge.talk.names import ACTORS, PLACES, bearers, is_name, named, thing
 from tertulia.knowledge.talk.scene import Scene
-from tertulia.knowledge.talk.ties import GENDERS, is_human, linked, members, ties, unnamed
+from tertulia.knowledge.talk.ties import GENDERS, is_group, is_human, linked, members, ties, unnamed
 from tertulia.knowledge.words import capitalised, fold, is_plural, is_time, key
 from tertulia_client import v1
 
@@ -133,9 +133,7 @@ class Resolver:
     def fill(self, owner: Node, noun: str, member: Node) -> None:
         """After "Mira is my sister", all that was said of "my sister" is about Mira."""
         known = [node for node, _ in members(self._view, owner, noun)]
-        slots = [
-            node for node in known if node.naming == v1.NAMING_RELATIVE and not _is_group(node)
-        ]
+        slots = [node for node in known if node.naming == v1.NAMING_RELATIVE and not is_group(node)]
         if slots and member.is_named and member.iri not in {node.iri for node in known}:
             self.links.append(Link(slots[0], SAME_AS, member))
 
@@ -151,7 +149,7 @@ class Resolver:
         if is_attribute:  # "my company" is Acme, but "my job" is no nurse and "my home" no town
             found = [one for one in found if one[0].is_named and noun != "home"]
             found = found or list(linked(self._view, owner, self._ontology.having(noun), True))
-        found = [one for one in found if is_plural(noun) == _is_group(one[0])]
+        found = [one for one in found if is_plural(noun) == is_group(one[0])]
         if QUALIFIER.match(key(noun)):  # "my big sister" is not the little one
             exact = [one for one in found if fold(key(noun)) in one[0].types]
             found = exact or [one for one in found if not any("-" in t for t in one[0].types)]
@@ -238,18 +236,14 @@ class Resolver:
         return self._view.introduce(replace(node, types=node.types | types))
 
 
-def _is_group(node: Node) -> bool:
-    return not node.is_named and is_plural(node.name)
-
-
 def _suits(pronoun: str, node: Node) -> bool:
     is_animate = node.may_be_person or (node.is_individual and "pet" in node.types)
     match pronoun:
         case "she" | "he":
             other = "male" if pronoun == "she" else "female"
-            return is_animate and other not in node.types and not _is_group(node)
+            return is_animate and other not in node.types and not is_group(node)
         case "there":
             return bool(node.types & PLACES)
         case "it":
             return not node.is_person
-    return _is_group(node) or (node.is_person and not node.types & GENDERS)
+    return is_group(node) or (node.is_person and not node.types & GENDERS)

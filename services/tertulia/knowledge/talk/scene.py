@@ -18,7 +18,8 @@ Whose = tuple[str, bool, bool]
 
 def whose(context: Context) -> Whose:
     """Claiming a name opens nobody's thread, and what was said without consent stays apart."""
-    return context.speaker.person_id, bool(context.person_id), context.consented
+    speaker = context.speaker
+    return speaker.person_id or speaker.guest_id, bool(context.person_id), context.consented
 
 
 class Attention(NamedTuple):
@@ -51,6 +52,9 @@ class Thread:
     remarks: frozenset[str] = frozenset()
     # The facts of the last answer that they got, for "Who told you that?".
     cited: tuple[Fact, ...] = ()
+    cited_in: str = ""  # a turn's id
+    # How many answers in a row have had that source.
+    citations: int = 0
     # Their answers to "Which Carl?", latest first.
     chosen: tuple[str, ...] = ()
 
@@ -160,12 +164,12 @@ class Scene:
             context.write(lambda: self._check_unclaimed(new))
         return event
 
-    def confide(self, turn_ids: Iterable[str]) -> None:
-        """Hides turns, with their claims, from everyone but this speaker."""
+    def confide(self, turn_ids: Iterable[str], withdrawn: bool = False) -> None:
+        """Hides turns and their claims from everyone else. If withdrawn, from this speaker too."""
         context, hidden = self.context, {*turn_ids, self.context.turn.signal.id}
         context.keep_confidential()
         event = context.record(id=self._event_id(), topic=CONFIDENCE)
-        event.other.Pack(v1.Confidence(turn_ids=sorted(hidden)))
+        event.other.Pack(v1.Confidence(turn_ids=sorted(hidden), withdrawn=withdrawn))
         # It must outlive this turn, which is erased with anyone it names: "Don't tell Mira."
         del event.source_event_ids[:]
 
@@ -173,6 +177,7 @@ class Scene:
             self.conversation.focus = tuple(
                 focus._replace(only_for=self._whose) if focus.turn_id in hidden else focus
                 for focus in self.conversation.focus
+                if not (withdrawn and focus.turn_id in hidden)
             )
 
         context.after_commit(narrow_focus)

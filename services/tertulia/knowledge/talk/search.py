@@ -10,17 +10,19 @@ from functools import partial
 from itertools import chain, islice
 
 from tertulia.knowledge.facts import Fact, Node, Pattern
+from tertulia.knowledge.recall.terms import STOP_WORDS
 from tertulia.knowledge.talk.likeness import is_kind_of, near_relations, near_things, suits
-from tertulia.knowledge.talk.meaning import Statement
+from tertulia.knowledge.talk.meaning import Statement, Wh
 from tertulia.knowledge.talk.scene import Scene
-from tertulia.knowledge.talk.ties import members
+from tertulia.knowledge.talk.ties import groups_with, members
 from tertulia.knowledge.talk.triples import Triple
 from tertulia.knowledge.words import key
 from tertulia_client import v1
 
 FOUND = 7  # one more than is said, to know that there is more
 SKIMMED = 64  # mentions among which a like thing is looked for
-WHICH = re.compile(r"(?i)\b(?:what|which) (?:(?:kind|sort|type)s? of )?(\w+)")
+WHICH = re.compile(r"(?i)\b(?:what|which|how many) (?:(?:kind|sort|type)s? of )?(\w+)")
+NO_KIND = STOP_WORDS | {"else", "thing", "things", "stuff"}
 # The words before an answer, and its facts.
 Answer = tuple[str, list[Fact]]
 
@@ -35,12 +37,15 @@ class Search:
         )
         self._exact = Pattern(subjects, scene.ontology.narrower(triple.relation), objects)
         is_single = bool(scene.ontology.one_object(triple.relation))
+        kinds = WHICH.findall(scene.said.text) if isinstance(triple.object, Wh) else []
+        self._kind = "".join(kind for kind in kinds[:1] if kind.lower() not in NO_KIND)
+        self._asks_for_a_belonging = bool(self._kind) and triple.relation == "have"
         self._is_about_the_past = statement.former or (is_single and statement.auxiliary == "did")
 
     @property
     def is_settled(self) -> bool:
         """Whether claims cover this question, so that an older turn must not be quoted instead."""
-        return self._view.has(self._exact)
+        return not self._asks_for_a_belonging and self._view.has(self._exact)
 
     def open(self) -> Answer:
         """For who, what, where and when."""
@@ -58,6 +63,10 @@ class Search:
         converse = Pattern(exact.object, self._ontology.converses(triple.relation), exact.subject)
         if not self._is_about_the_past and (facts := _some(view.affirmed(converse))):
             return "", facts  # "Who am I married to?", after "Ines is my wife"
+        if isinstance(triple.subject, Node) and not self._is_about_the_past:
+            groups = [group.iri for group in groups_with(view, triple.subject)]
+            if facts := self._fillers(exact._replace(subject=groups)):
+                return "", facts  # "Where does my mother live?", after "My parents live in Taiwan"
         return "I only know that ", _some(fact for fact in view.past(exact) if fact.former)
 
     def closed(self) -> Answer:
@@ -114,15 +123,18 @@ class Search:
             opposed = pattern._replace(relation=ontology.opposites(self._triple.relation))
             denied = (fact for fact in view.current(pattern) if not fact.positive)
             return _some(chain(denied, view.affirmed(opposed)))
-        facts = self._of_the_kind_asked(pattern) or _some(filter(fits, view.affirmed(pattern)))
+        facts = self._of_the_kind_asked(pattern)
+        # People have too many things for the rest of them to be an answer.
+        if not facts and not self._asks_for_a_belonging:
+            facts = _some(filter(fits, view.affirmed(pattern)))
         others = (other for fact in facts[:2] for other in islice(view.bearing_on(fact), FOUND))
         denials = [o for o in others if any(view.denies(o, f) for f in facts[:2]) and view.holds(o)]
         return list(dict.fromkeys([*facts[:1], *denials, *facts[1:]]))
 
     def _of_the_kind_asked(self, pattern: Pattern) -> list[Fact]:
         """For "What music do I like?", whose triple leaves the music out."""
-        kind = "".join(WHICH.findall(self._scene.said.text)[:1])
-        if not self._ontology.kinds(kind):
+        kind = self._kind
+        if not kind or key(kind) in self._ontology.range(self._triple.relation):
             return []
         facts = islice(self._view.affirmed(pattern), SKIMMED)
         return _some(fact for fact in facts if is_kind_of(self._ontology, fact.object_name, kind))

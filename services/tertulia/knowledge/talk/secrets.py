@@ -1,4 +1,4 @@
-"""The wish to "keep that between us"."""
+"""The wishes to "keep that between us" and to "forget what I just said"."""
 
 import re
 from itertools import islice
@@ -11,12 +11,14 @@ from tertulia.knowledge.words import words
 from tertulia.store.journal import Journal
 
 PROMISE = "Okay, that stays between us."
+WITHDRAWN = "Okay, I won't use or repeat what you just told me."
 # A parser that misses the wish within a statement must not make a secret public.
 WISH = re.compile(
     r"(?i)\bbetween (us|you and me|ourselves)\b|\b(don['’]?t|do not|never) tell\b|\bin confidence\b"
     r"|\bkeep (it|this|that) (private|(a )?secret|to yourself)|\b(it|this|that)(['’]s| is) a secret"
 )
 MAX_ASIDE_WORDS = 4
+STILL_IN_MIND = 2  # requests: the statement, and one question about it
 LOOKED_AT = 24  # earlier claims that a new one may replace
 
 
@@ -37,6 +39,27 @@ def keep_private(context: Context) -> None:
     scene.update(confides_next=bool(points_ahead) or not (points_back or turn_id in told))
     scene.close()
     context.tell(PROMISE)
+
+
+def withdraw(context: Context) -> bool:
+    """Takes back the speaker's last statement or remark. What it had replaced holds again."""
+    scene, last = Scene(context), context.history.last
+    if not last or not last.root:
+        return False
+    told = scene.thread.last_told[-2:]  # the words, and the turn in which they were settled
+    said = context.registry.get(Journal).get(last.turn_id)
+    is_remark = said and len(words(said.turn.signal.text)) > MAX_ASIDE_WORDS
+    is_remark = is_remark and last.root.function in ("SmallTalk", "NotUnderstood")
+    if last.turn_id not in told and (is_remark or last.root.find("Tell")):
+        told = (last.turn_id,)
+    elif not any(each.turn_id in told for each in context.history.exchanges[:STILL_IN_MIND]):
+        return False
+    scene.confide(told, withdrawn=True)
+    kept = tuple(event for event in scene.thread.unstored if event.turn_id not in told)
+    scene.update(last_told=(), unstored=kept)
+    scene.close()
+    context.tell(WITHDRAWN)
+    return True
 
 
 def amends_a_secret(scene: Scene, fact: Fact) -> bool:

@@ -4,12 +4,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from tertulia.dataflow import Context, FollowUp, Puzzled, listed
+from tertulia.dataflow import Context, FollowUp, Puzzled
 from tertulia.knowledge.facts import Fact, Node
 from tertulia.knowledge.talk.changes import corrected, ended
 from tertulia.knowledge.talk.claims import record_claim, record_links
 from tertulia.knowledge.talk.clarifying import Request
-from tertulia.knowledge.talk.english import sentence
+from tertulia.knowledge.talk.english import joined, sentence
+from tertulia.knowledge.talk.groups import for_each
 from tertulia.knowledge.talk.meaning import Known, Referent, Statement, normalise, spoken
 from tertulia.knowledge.talk.phrasing import Phrasing, grouped
 from tertulia.knowledge.talk.referents import Resolver
@@ -24,6 +25,7 @@ OPENINGS = ("Okay, {}", "Got it, {}", "I see, {}", "All right, {}")
 PAUSE, LONG_PAUSE = 2, 6
 MAX_ECHOED_WORDS = 20
 UPSET = (v1.EMOTION_SADNESS, v1.EMOTION_FEAR, v1.EMOTION_ANGER)
+LOSS = re.compile(r"(die|pass-away)\b")
 EVASIVE = re.compile(r"(?i)\b(no idea|not sure|dunno|(don['’]?t|do not) know|never mind|nothing)\b")
 
 
@@ -59,16 +61,21 @@ class Telling(Request):
         self, scene: Scene, phrasing: Phrasing, chosen: Mapping[Referent, Node]
     ) -> tuple[list[v1.Event], list[Fact], list[Thought]]:
         events, facts, thoughts, reflections = [], [], list[Thought](), []
+        corrects = not all(one.positive for one in self.statements)
         for raw in corrected(scene, self.statements, chosen):
             if raw.object is None and "-" in raw.predicate and scene.ontology.range(raw.predicate):
                 raise Puzzled("Sorry, I missed part of that. Could you say it another way?")
-            stated = normalise(raw, scene.said.text, scene.ontology)
+            stated = [
+                one
+                for each in normalise(raw, scene.said.text, scene.ontology)
+                for one in for_each(scene, Resolver(scene, True, chosen), each)
+            ]
             for statement in (*stated, *ended(scene, stated[0])):
                 resolver = Resolver(scene, True, chosen)
                 claimed = record_claim(scene, resolver, statement)
                 if amends_a_secret(scene, Fact.of(claimed.event, 0)):
                     scene.is_secret = claimed.event.assertion.confidential = True
-                reflections.append(Reflection(scene, phrasing, claimed))
+                reflections.append(Reflection(scene, phrasing, claimed, corrects))
                 is_said = statement in stated
                 thoughts += reflections[-1].thoughts() if is_said else ()
                 events.append(claimed.event)
@@ -85,7 +92,8 @@ class Telling(Request):
         is_plain = all(one.positive for one in self.statements)
         is_plain &= not any(one.kind == "cardinality_conflict" for one in thoughts)
         sounds_sad = is_plain and scene.context.turn.emotion in UPSET
-        return (is_sad or sounds_sad) and not is_taste
+        is_loss = any(fact.positive and LOSS.match(fact.relation) for fact in facts)
+        return is_loss or ((is_sad or sounds_sad) and not is_taste)
 
     def _remark(
         self, scene: Scene, thoughts: list[Thought], event: v1.Event, may_ask: bool
@@ -121,7 +129,15 @@ def _acknowledgement(scene: Scene, phrasing: Phrasing, facts: list[Fact], is_ups
         scene.ontology.possession(f.relation) or scene.ontology.role(f.relation) for f in facts
     }
     news = [f for f in facts if f.relation != "have" or key(f.object_name) not in nouns]
-    echo = listed(phrasing.reported(*group) for group in grouped(news))
+    # And of "I'm 42, not 41", the first half.
+    settled = {(f.subject, f.relation) for f in news if f.positive}
+    single = scene.ontology.one_object
+    news = [
+        f
+        for f in news
+        if f.positive or not single(f.relation) or (f.subject, f.relation) not in settled
+    ]
+    echo = joined(phrasing.reported(*group) for group in grouped(news))
     if len(echo.split()) > MAX_ECHOED_WORDS:
         return "Okay, I've got all that."
     return sentence(OPENINGS[scene.thread.statements % len(OPENINGS)].format(echo))

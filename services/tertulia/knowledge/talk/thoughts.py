@@ -8,10 +8,11 @@ from itertools import islice
 
 from tertulia.knowledge.facts import AGENT, Fact, Node, Pattern, question_key
 from tertulia.knowledge.talk.claims import Claimed
-from tertulia.knowledge.talk.english import present, sentence
+from tertulia.knowledge.talk.english import sentence
 from tertulia.knowledge.talk.meaning import Known, Phrase, Statement
 from tertulia.knowledge.talk.phrasing import Phrasing, grouped
 from tertulia.knowledge.talk.scene import Scene
+from tertulia.knowledge.talk.ties import groups_with
 from tertulia.knowledge.words import is_plural
 from tertulia_client import v1
 
@@ -40,9 +41,9 @@ class Thought:
 
 
 class Reflection:
-    def __init__(self, scene: Scene, phrasing: Phrasing, claimed: Claimed) -> None:
+    def __init__(self, scene: Scene, phrasing: Phrasing, claimed: Claimed, corrects: bool) -> None:
         self._scene, self._view, self._ontology = scene, scene.view, scene.ontology
-        self._phrasing = phrasing
+        self._phrasing, self._corrects = phrasing, corrects
         self._fact, self._statement = Fact.of(claimed.event, 0), claimed.statement
         self._sure = replace(claimed.statement, certainty=v1.CERTAINTY_CERTAIN)
 
@@ -80,6 +81,10 @@ class Reflection:
                     is_apt = (
                         follows and node.iri == fact.subject and fact.positive and not fact.former
                     )
+                    # "My parents live in Taiwan" has said where my mother does.
+                    is_apt = is_apt and all(
+                        self._lacks(group, relation) for group in groups_with(self._view, node)
+                    )
                     yield self._gap(node, relation, question, Use.GAP * bool(is_apt))
 
     def _novelty(self, same: list[Fact]) -> Iterator[Thought]:
@@ -93,10 +98,12 @@ class Reflection:
         fact, phrasing, trust = self._fact, self._phrasing, self._view.trust
 
         def reminder() -> str:
-            return f"{phrasing.told(other)} that {phrasing.reported(other)}"
+            return phrasing.attributed(other)
 
         if other.voice == fact.voice:  # people change, so this is no reason to ask
             is_apt = fact.relation != "name"  # the old name may be gone with its correction
+            # Whoever denies what they have just said needs no reminder of it.
+            is_apt &= not (self._corrects and other.conversation_id == fact.conversation_id)
             yield Thought(kind, Use.CONFLICT * is_apt, lambda: f"That's a change: {reminder()}.")
             return
         yield Thought(kind, Use.CONFLICT, lambda: f"But {reminder()}.")
@@ -157,7 +164,7 @@ class Reflection:
 
         def say() -> str:
             reason = sentence(f"{self._phrasing.clause(example)} too")
-            asked = self._fill("{do} {who} like", fact.subject)
+            asked = self._phrasing.fill("{do} {who} like", fact.subject)
             return f"{reason} {sentence(f'{asked} {plural} in general?')}"
 
         yes = replace(self._sure, predicate="like", object=Phrase(plural))
@@ -183,13 +190,5 @@ class Reflection:
         topic = question_key(node.iri, relation)
         if usefulness and self._view.index.has_wondered(topic):
             usefulness = Use.NONE
-        say = partial(self._fill, question, node.iri)
+        say = partial(self._phrasing.fill, question, node.iri)
         return Thought("gap", usefulness, say, topic, open=Statement(Known(node), relation))
-
-    def _fill(self, template: str, iri: str) -> str:
-        who, person = self._phrasing.subject([iri])
-        whose = {"she": "her", "he": "his"}.get(who) or self._phrasing.possessive(iri)
-        verbs = {verb: present(verb, person) for verb in ("do", "be")}
-        for slot, word in {**verbs, "who": who, "whose": whose}.items():
-            template = template.replace(f"{{{slot}}}", word)
-        return template

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from tertulia.knowledge.facts import Fact, Node, Pattern
 from tertulia.knowledge.ontology import Ontology
 from tertulia.knowledge.view import View
-from tertulia.knowledge.words import fold, key
+from tertulia.knowledge.words import fold, is_plural, key, word_set
 from tertulia_client import v1
 
 GENDERS = frozenset({"female", "male"})
+TOO_BROAD = word_set("know be-member-of be-family-of")
 
 
 def members(view: View, owner: Node, noun: str, loosely: bool = False) -> list[tuple[Node, Fact]]:
@@ -39,6 +40,18 @@ def ties(view: View, node: Node) -> Iterator[tuple[str, str, Fact]]:
     owned = [r for r in view.relations("object", iris) if ontology.possession(r)]
     for fact in view.affirmed(Pattern(None, owned, iris)):
         yield fact.subject, ontology.possession(fact.relation), fact
+
+
+def groups_with(view: View, node: Node) -> Iterator[Node]:
+    """Such as "my parents", for my mother."""
+    for whose, _, fact in ties(view, node):
+        wider = view.ontology.broader(fact.relation) - TOO_BROAD
+        others = view.affirmed(Pattern(None, wider, view.same(whose)))
+        yield from filter(is_group, view.nodes([other.subject for other in others]))
+
+
+def is_group(node: Node) -> bool:
+    return not node.is_named and is_plural(node.name)
 
 
 def unnamed(ontology: Ontology, owner: Node, noun: str) -> Node:

@@ -1,5 +1,6 @@
 """A statement or a question as a triple of entities."""
 
+import re
 from dataclasses import dataclass
 
 from tertulia.knowledge.facts import Node
@@ -11,6 +12,7 @@ from tertulia.knowledge.talk.scene import Scene
 from tertulia.knowledge.words import is_time
 
 Term = Node | Wh | None
+MOVING = re.compile(r"(go|fly|drive|move|return|come)(-back)?-(to|from)")
 IS_AT = ("be-in", "be-on", "be-at")
 
 
@@ -49,6 +51,8 @@ def triple_of(statement: Statement, scene: Scene, resolver: Resolver, telling: b
     if predicate == "name" and isinstance(value, Phrase) and is_naming:
         subject = Called(subject, value.text)
     domain, range_ = scene.ontology.domain(predicate), scene.ontology.range(predicate)
+    if MOVING.fullmatch(predicate) and isinstance(value, Phrase) and value.proper:
+        range_ |= {"location"}
     return Triple(_term(resolver, subject, domain), predicate, _term(resolver, value, range_))
 
 
@@ -84,11 +88,13 @@ def _linked(
     ontology, noun = scene.ontology, related.noun
     relation, owner_first = ontology.link(noun)
     domain, range_ = ontology.domain(relation), ontology.range(relation)
-    owner = resolver.resolve(related.owner, domain if owner_first else range_)
+    owner = _term(resolver, related.owner, domain if owner_first else range_)
     node = _term(
         resolver, member, ontology.kinds(noun) & {"pet"} or (range_ if owner_first else domain)
     )
-    if fills and isinstance(node, Node):
+    if not isinstance(owner, Node):  # "Whose cat is Pixel?"
+        noun = ""
+    elif fills and isinstance(node, Node):
         resolver.fill(owner, noun, node)
     return (
         Triple(owner, relation, node, noun) if owner_first else Triple(node, relation, owner, noun)

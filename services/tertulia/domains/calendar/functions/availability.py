@@ -16,8 +16,10 @@ from tertulia.dataflow import (
     function,
     listed,
     reply,
+    when_chosen,
 )
 from tertulia.domains.calendar.desk import UNRECOGNIZED, Desk
+from tertulia.domains.calendar.functions.last_write import commit
 from tertulia.domains.calendar.openings import Busy, openings, reach
 from tertulia.domains.calendar.proposals import invited
 from tertulia.domains.calendar.timing import OPTIONS, length_of, named_times
@@ -82,6 +84,11 @@ def as_meeting(context: Context, free: FreeTime) -> CreateCommitEvent:
     return CreateCommitEvent(Event(EventId(""), "", free.start, end, attendees=guests))
 
 
+@when_chosen(FreeTime)
+def propose_meeting(context: Context, free: FreeTime) -> Node:
+    return commit(as_meeting(context, free))
+
+
 @reply(Availability)
 def tell_free_times(context: Context, node: Node) -> Wordings:
     found: Availability = node.value
@@ -115,13 +122,14 @@ def _verdict(context: Context, found: Availability) -> str:
         return f"{subject_and_verb(found.others, found.with_speaker)} busy {when}."
     context.offer([each.start for each in found.free], "start")
     context.offer([FreeTime(each.start, found.length, found.others) for each in found.free])
-    told = f"{free} {when if found.clear else _stretches(context, found.free)}."
+    times = when if found.clear else _stretches(context, found.free)
     known = Desk(context).visible(found.others)
     if not (unknown := [each for each in found.others if each not in known]):
-        return told
+        return f"{free} {times}."
     if _knows_nobody(context, found):
-        return f"I have no calendar for {names(unknown)}. As far as I know, {told}"
-    return f"{told} I have no calendar for {names(unknown)}, though."
+        return f"I have no calendar for {names(unknown)}. As far as I know, {free} {times}."
+    free = free_people(known, found.with_speaker)
+    return f"{free} {times}. I have no calendar for {names(unknown)}, though."
 
 
 def _stretches(context: Context, free: Sequence[Interval]) -> str:

@@ -136,7 +136,11 @@ def tell_no_match(context: Context, node: Node) -> Wordings | None:
     found = _found(node.inputs[0]) if node.function == "singleton" else None
     if found is None:
         return None
-    none = _none(context, found.asked)
+    none, root = _none(context, found.asked), context.exchange.root
+    # "When is Mira's recital?" may have been told, and never booked.
+    if root and not root.find("Event.id"):
+        for remark in context.names_for("remark", context.turn.signal.text):
+            return f"{none} {remark}"
     return [f"{none} Which event do you mean?", f"{none} Can you describe it another way?"]
 
 
