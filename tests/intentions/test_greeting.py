@@ -92,3 +92,23 @@ async def test_a_farewell_closes_the_scenario(mesh):
         await conversation.ask(program=cues.GOODBYE)
         assert conversation.over
     assert (await mesh.events(conversation.id))[-1].scenario.ruler.HasField("end")
+
+
+async def test_a_question_about_consent_is_answered_and_a_no_can_be_taken_back(mesh):
+    async with mesh.conversation("Zenobia", consent_given=False) as conversation:
+        programs = TELL, cues.REPEAT, cues.ABOUT_PRIVACY, cues.NO, cues.REPEAT, cues.REMEMBER_ME
+        _, again, why, refused, repeated, asked = await replies(conversation, *programs)
+        assert all(each.text.endswith("May I remember you?") for each in (again, why, asked))
+        assert "forget you" in why.text
+        assert refused.text.count("Quito") == 1
+        assert repeated.text == refused.text
+        await replies(conversation, cues.YES)
+        assert (await conversation.ask(program=ASK)).turn.consent == v1.CONSENT_GIVEN
+    assert not files_holding(mesh.data, "Quito")
+
+
+async def test_a_guest_is_told_so_once(mesh):
+    async with mesh.conversation("", consent_given=False) as conversation:
+        said = await replies(conversation, TELL, cues.REPEAT, cues.NO, ASK)
+    assert said[1].text.endswith("What's your name?")
+    assert said[3].text.startswith("You live in Quito.")

@@ -15,11 +15,16 @@ QUESTION = (
     " may be shared with other people I know here. May I remember you?"
 )
 AGAIN = "I need a yes or a no first. May I remember you?"
-RESEARCH = "Thank you. A separate question: may our conversations also be shared for research?"
+WHY = (
+    "It lets me know you next time, and keep what you tell me and your calendar. Strangers hear"
+    " none of it, and you can have me forget you. I'll help you either way. May I remember you?"
+)
+RESEARCH = "A separate question: may our conversations also be shared for research?"
 THANKS = "Thank you."
 NOT_FOR_RESEARCH = "All right, they won't be shared for research."
 UNDERSTOOD = "All right, I won't keep anything after this conversation."
 UNANSWERED = "Without a yes, I won't keep anything after this conversation."
+NO_REQUESTS = (*cues.EMPTY, cues.GREET, cues.YES, cues.NO, cues.REPEAT, cues.REMEMBER_ME)
 
 
 class ConsentSettings(Section):
@@ -31,12 +36,12 @@ class Asking:
     held: tuple[v1.Turn, ...] = ()
     about_research: bool = False
     repeated: bool = False
+    explained: bool = False
     # Once the agent has said something else, a yes may be the answer to that.
     overtaken: bool = False
 
     def holding(self, turn: v1.Turn) -> Asking:
-        worth_running = turn.program not in (*cues.EMPTY, cues.GREET, cues.YES, cues.NO)
-        return replace(self, held=(*self.held, turn)[-4:]) if worth_running else self
+        return self if turn.program in NO_REQUESTS else replace(self, held=(*self.held, turn)[-4:])
 
 
 class Consent(Leader[dict[str, Asking]]):
@@ -66,9 +71,15 @@ class Consent(Leader[dict[str, Asking]]):
     def step(self, turn: v1.Turn) -> tuple[v1.Proposal, dict[str, Asking]] | None:
         person = turn.speaker.person_id
         asking = self.state.get(person)
-        if asking and asking.about_research:
+        reconsiders = turn.consent == v1.CONSENT_REFUSED and (
+            asking or turn.program == cues.REMEMBER_ME
+        )
+        if asking and asking.about_research and turn.program == cues.REPEAT:
+            proposal = say(RESEARCH, v1.OUTCOME_QUESTION)
+            asking = replace(asking, overtaken=False)
+        elif asking and asking.about_research:
             proposal, asking = self._about_research(turn, asking), None
-        elif person and not turn.consent:
+        elif person and (reconsiders or not turn.consent):
             proposal, asking = self._about_remembering(turn, asking)
         else:
             return None
@@ -83,9 +94,14 @@ class Consent(Leader[dict[str, Asking]]):
         if asking is None or asking.overtaken:
             question = say(f"Before we go on, {turn.speaker.name}: {QUESTION}", v1.OUTCOME_QUESTION)
             return question, Asking(asking.held if asking else ()).holding(turn)
+        if turn.program == cues.REPEAT:
+            return say(QUESTION, v1.OUTCOME_QUESTION), asking
+        wonders = turn.program in cues.EMPTY and turn.signal.text.rstrip().endswith("?")
+        if (wonders or turn.program == cues.ABOUT_PRIVACY) and not asking.explained:
+            return say(WHY, v1.OUTCOME_QUESTION), replace(asking, explained=True)
         answer, asking = cues.answer(turn), asking.holding(turn)
         if answer and self._settings.research:
-            question = say(RESEARCH, v1.OUTCOME_QUESTION, consent=v1.CONSENT_GIVEN)
+            question = say(f"{THANKS} {RESEARCH}", v1.OUTCOME_QUESTION, consent=v1.CONSENT_GIVEN)
             return question, Asking(asking.held, about_research=True)
         if answer:
             return say(THANKS, consent=v1.CONSENT_GIVEN, resume=asking.held), None

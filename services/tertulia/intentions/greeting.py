@@ -12,7 +12,7 @@ from tertulia_client import v1
 from tertulia_client.rpc import Fault
 
 ASK = "I don't think we've met. What's your name?"
-ASK_AGAIN = "Sorry about that. What's your name?"
+ASK_AGAIN = "Sorry, I didn't get that. What's your name?"
 CONFIRM = "Your name is {name}, is that right?"
 UNSURE = "Hello, {name}. I can't be sure it's you, so for now I'll treat you as a guest."
 GUEST = "That's fine, I'll treat you as a guest."
@@ -71,11 +71,13 @@ class Greeting(Leader[Meeting]):
             return say(words, v1.OUTCOME_QUESTION, name=meeting.name, held=meeting.held), Meeting()
         if not meeting.tries:
             return None if meeting.over else self._open(turn)
+        if turn.program == cues.REPEAT:
+            again = CONFIRM.format(name=meeting.name) if meeting.name else ASK
+            return say(again, v1.OUTCOME_QUESTION), meeting
         misheard = turn.program in cues.EMPTY or (meeting.name and answer is False)
         if misheard and meeting.tries < MAX_TRIES:
-            return say(ASK_AGAIN, v1.OUTCOME_QUESTION), replace(
-                meeting, tries=meeting.tries + 1, name=""
-            )
+            question = say(ASK_AGAIN, v1.OUTCOME_QUESTION)
+            return question, replace(meeting, tries=meeting.tries + 1, name="")
         request = [] if misheard or answer is not None else [turn]
         return say(GUEST, resume=[*meeting.held, *request]), Meeting(over=True)
 
