@@ -112,3 +112,10 @@ async def test_a_guest_is_told_so_once(mesh):
         said = await replies(conversation, TELL, cues.REPEAT, cues.NO, ASK)
     assert said[1].text.endswith("What's your name?")
     assert said[3].text.startswith("You live in Quito.")
+
+
+async def test_a_doubtful_answer_to_being_forgotten_is_told_that_nothing_was_erased(mesh):
+    async with mesh.conversation() as conversation:
+        said = await replies(conversation, TELL, cues.FORGET_ME, "(SmallTalk)", cues.YES, ASK)
+    assert "won't forget you" in said[2].text
+    assert "Quito" in said[4].text

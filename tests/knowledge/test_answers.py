@@ -3,7 +3,7 @@
 import pytest
 
 from tertulia_client import v1
-from tests.knowledge.talking import claim
+from tests.knowledge.talking import NO, claim
 
 
 def test_an_answer_comes_first_and_then_its_source_and_day(site):
@@ -226,3 +226,29 @@ def test_an_answer_that_only_repeats_the_question_gives_way_to_the_turn(site):
     site.ann.tells("Nina", "go-to", "school", text="Nina goes to school in Leiden.")
     answer = site.bob.asks("Nina", "go-to", "?where", text="Where does Nina go to school?")
     assert "in Leiden" in answer
+
+
+def test_a_thing_is_where_it_was_last_said_to_be(site):
+    site.ann.tells("my car", "be-in", "the garage")
+    site.ann.tells("my car", "be-on", "the street")
+    answer = site.ann.asks("my car", "be-in", "?where")
+    assert answer == "Your car is on the street. You told me just now."
+
+
+def test_a_number_is_an_age_only_for_what_is_alive(site):
+    assert "years old" not in site.ann.tells("my locker", "be", "214").text
+    assert site.ann.asks("my locker", "be", "?what").startswith("Your locker is 214.")
+    for who in ("my dog", "my little sister", "my dentist"):
+        assert "12 years old" in site.ann.tells(who, "be", "12").text
+
+
+def test_a_no_to_an_answer_asks_for_what_is_right(site):
+    site.ann.tells("I", "like", "tea")
+    assert "scratch that" in site.ann.says(NO).text
+    site.bob.asks("Ann", "like", "tea")
+    assert "what is right" in site.bob.says(NO).text
+
+
+def test_nobody_else_is_quoted_for_someone_unknown(site):
+    site.ann.chats("I am at home all day.")
+    assert "home" not in site.ann.recalls("What did Walter say about me?")

@@ -158,3 +158,8 @@ def test_each_namesake_gets_an_iri_of_their_own(site):
     replies = [site.speaker(f"P{n}").tells("my brother, Carl", "like", "tea") for n in range(7)]
     iris = [reply.claims[0].subject.iri.rpartition("/")[2] for reply in replies]
     assert iris == ["carl", *(f"carl-{n}" for n in range(2, 8))]
+
+
+def test_she_may_be_someone_whom_the_claim_left_out(site):
+    site.ann.tells("I", "live-in", "Delft", text="I live in Delft with my girlfriend.")
+    assert "your girlfriend is called Sofia" in site.ann.tells("she", "name", "Sofia").text

@@ -92,7 +92,8 @@ class Consent(Leader[dict[str, Asking]]):
         self, turn: v1.Turn, asking: Asking | None
     ) -> tuple[v1.Proposal, Asking | None]:
         if asking is None or asking.overtaken:
-            question = say(f"Before we go on, {turn.speaker.name}: {QUESTION}", v1.OUTCOME_QUESTION)
+            opening = "Hello, {}." if turn.program == cues.GREET else "Before we go on, {}:"
+            question = say(f"{opening.format(turn.speaker.name)} {QUESTION}", v1.OUTCOME_QUESTION)
             return question, Asking(asking.held if asking else ()).holding(turn)
         if turn.program == cues.REPEAT:
             return say(QUESTION, v1.OUTCOME_QUESTION), asking

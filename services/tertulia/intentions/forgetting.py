@@ -17,6 +17,7 @@ CONFIRM = (
 UNSURE = "I can only do that when I'm sure who you are. Whoever looks after me can do it for you."
 NOTHING_KEPT = "I'm keeping nothing of this conversation. It is gone when we say goodbye."
 KEPT = "All right, I won't forget you."
+UNCONFIRMED = "Without a yes, I won't forget you."
 WORKING = "One moment."
 DONE = "I have forgotten you. Goodbye."
 FAILED = (
@@ -48,6 +49,8 @@ class Forgetting(Leader[str]):
                     return say(WORKING, unfinished=True, farewell=True), ""
                 case False:
                     return say(KEPT), ""
+            if turn.program in (*cues.EMPTY, cues.STOP):  # "No, wait."
+                return say(UNCONFIRMED), ""
             if turn.program == cues.REPEAT:
                 return say(CONFIRM, v1.OUTCOME_QUESTION), self.state
         if turn.program != cues.FORGET_ME:

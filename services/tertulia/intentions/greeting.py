@@ -13,6 +13,7 @@ from tertulia_client.rpc import Fault
 
 ASK = "I don't think we've met. What's your name?"
 ASK_AGAIN = "Sorry, I didn't get that. What's your name?"
+WHY = "So that I can know you next time, but you needn't say. What's your name?"
 CONFIRM = "Your name is {name}, is that right?"
 UNSURE = "Hello, {name}. I can't be sure it's you, so for now I'll treat you as a guest."
 GUEST = "That's fine, I'll treat you as a guest."
@@ -74,6 +75,8 @@ class Greeting(Leader[Meeting]):
         if turn.program == cues.REPEAT:
             again = CONFIRM.format(name=meeting.name) if meeting.name else ASK
             return say(again, v1.OUTCOME_QUESTION), meeting
+        if turn.signal.text.lower().startswith("why") and meeting.tries < MAX_TRIES:
+            return say(WHY, v1.OUTCOME_QUESTION), replace(meeting, tries=MAX_TRIES, name="")
         misheard = turn.program in cues.EMPTY or (meeting.name and answer is False)
         if misheard and meeting.tries < MAX_TRIES:
             question = say(ASK_AGAIN, v1.OUTCOME_QUESTION)

@@ -18,7 +18,7 @@ BUILT_IN = Path(__file__).with_name("ontology.ttl")
 # Attributes with one value that no ontology could list.
 SINGLE = re.compile(
     r"(least-)?(favorite|best|worst|biggest|greatest|preferred)-(?!friend).+"
-    r"|(?!have-).+-(password|code|number|size|address|type)|password"
+    r"|(?!have-).+-(password|code|number|size|address|type)|password|pin"
 )
 # A little sister is a sister, but an ex-wife is no wife.
 QUALIFIER = re.compile(r"^(little|big|baby|twin|new|good|close|dear|(old|eld|young)(er|est)?) ")

@@ -21,6 +21,7 @@ NOTHING_PENDING = [
     "There's nothing waiting for a yes. What would you like me to do?",
     "I don't have anything to confirm right now. What can I do for you?",
 ]
+NO_SENTENCE = "I'm not sure what you mean by that. Can you say it in a whole sentence?"
 MOST_REPEATED = 3
 LIST_IN_MIND = 2  # requests
 SURE = 0.6
@@ -115,7 +116,7 @@ def answer(context: Context, value: object, words: str) -> object:
     if pending.follow_up:
         return _answered(context, pending.follow_up.answer(context, value))
     if not (pending.request and isinstance(pending.request.problem, Choice)):
-        raise Puzzled("I'm not sure what you mean by that. Can you say it in a whole sentence?")
+        raise Puzzled(NO_SENTENCE)
     request, options = _open_options(context)
     named = [option for option in options if resembles(context.say(option), words)]
     if not named:

@@ -20,6 +20,7 @@ from tertulia.knowledge.talk.search import Answer, Search
 from tertulia.knowledge.talk.ties import ties
 from tertulia.knowledge.talk.triples import Triple, triple_of
 from tertulia.knowledge.words import words
+from tertulia_client import v1
 
 UNTOLD = (SAME_AS, "see", "hear")  # relations that a description leaves out
 DEFINING = ("be", "work-as", "work-at", "live-in")  # and those that it starts with
@@ -117,8 +118,11 @@ def _describe(scene: Scene, node: Node) -> bool:
         more = (f for f in found if f.relation not in UNTOLD and f not in facts)
         most = MAX_DEFINING if pattern.relation else MAX_FACTS
         facts += list(islice(more, min(most, MAX_FACTS - len(facts))))
+    # Once it has been called "your car" or "Mira", that much goes without saying.
+    given = {fact for *_, fact in ties(view, node)} if node.naming == v1.NAMING_RELATIVE else set()
+    given |= {fact for fact in facts if fact.relation == "name" and fact.object_name == node.name}
     if facts:
-        say(scene, facts)
+        say(scene, [fact for fact in facts if fact not in given] or facts)
     elif node.person_id and not is_speaker:
         if profile := scene.context.names_for("profile", node.name):
             scene.context.tell(sentence(f"{node.name} {listed(profile)}"))

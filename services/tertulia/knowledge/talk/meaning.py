@@ -133,6 +133,8 @@ def normalise(statement: Statement, text: str, ontology: Ontology) -> list[State
     if isinstance(object_, Phrase):
         object_ = _with_employer(object_, text, ontology)
         predicate, object_ = _move_boundary(predicate, object_, ontology)
+        if predicate == "age" and _is_a_thing(subject, ontology) and "old" not in words(text):
+            predicate = "be"  # "My locker is 214."
     if predicate == SAME_AS:  # saying so merges nobody
         predicate = f"be-{SAME_AS}"
     if predicate == "call" and IS_CALLED.search(text):
@@ -161,6 +163,19 @@ def normalise(statement: Statement, text: str, ontology: Ontology) -> list[State
             workplace = replace(statement, predicate="work-at", object=Phrase(employer))
             return [replace(statement, object=Phrase(job)), workplace]
     return [statement]
+
+
+def _is_a_thing(referent: Referent, ontology: Ontology) -> bool:
+    if not isinstance(referent, Related):
+        return False
+    head = referent.noun.rpartition(" ")[2]
+    is_alive = ontology.with_superclasses(ontology.kinds(head)) & {
+        "agent",
+        "profession",
+        "female",
+        "male",
+    }
+    return not is_alive and not ontology.role(ontology.link(head)[0])
 
 
 def _is_no_home(place: Referent | None, ontology: Ontology) -> bool:

@@ -10,7 +10,7 @@ from tertulia.knowledge.facts import AGENT, Fact, Node
 from tertulia.knowledge.talk import english
 from tertulia.knowledge.talk.scene import Scene
 from tertulia.knowledge.talk.ties import ties
-from tertulia.knowledge.words import is_plural
+from tertulia.knowledge.words import is_plural, is_time
 from tertulia_client import v1
 
 HEDGES: dict[int, Any] = {v1.CERTAINTY_POSSIBLE: "possibly", v1.CERTAINTY_PROBABLE: "probably"}
@@ -29,7 +29,7 @@ class Phrasing:
         self._scene = scene
         self._view = scene.view
         self._ontology = scene.ontology
-        self._last_subject = ""
+        self._last_subject = self._reporter = ""
 
     def name(self, iri: str, owners: int = MAX_OWNERS) -> str:
         """Such as "you", "me", "Mira", or "your sister" while she has no name."""
@@ -77,6 +77,9 @@ class Phrasing:
             return listed("I" if name == "me" else name for name in names), "plural"
         if again and node and node.types & {"female", "male"}:
             return "she" if "female" in node.types else "he", "singular"
+        if again and self._reporter == iris[0]:
+            self._reporter = ""
+            return "they", "plural"
         return names[0], "singular"
 
     def clause(self, *facts: Fact) -> str:
@@ -133,7 +136,9 @@ class Phrasing:
         return self.clause(*facts)
 
     def attributed(self, *facts: Fact) -> str:
-        """Such as "Bob told me yesterday that Mira lives in Delft"."""
+        """Such as "Bob told me yesterday that he lives in Delft"."""
+        if {fact.source for fact in facts} == {facts[0].subject}:
+            self._last_subject = self._reporter = facts[0].subject
         return f"{self.told(*facts)} that {self.reported(*facts)}"
 
     def fill(self, question: str, iri: str) -> str:
@@ -198,6 +203,8 @@ def grouped(facts: Iterable[Fact]) -> list[list[Fact]]:
             (f.relation, f.positive, f.certainty, f.former, f.auxiliary, f.according_to)
             for f in facts
         }
+        if facts[0].relation == "born-in" and len({is_time(f.object_name) for f in facts}) > 1:
+            return False  # "in 1990 and Braga"
         return len(stances) == 1 and 1 in (
             len({f.subject for f in facts}),
             len({f.object for f in facts}),

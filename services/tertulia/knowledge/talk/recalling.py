@@ -35,6 +35,7 @@ TIMES = frozenset(
     keywords(f"yesterday today last week month morning earlier time {' '.join(WEEKDAYS)}")
 )
 NAME = re.compile(r"(?<=\w )[A-Z]\w+")
+TOLD_BY_AGENT = re.compile(r"(?i)\bdid you (just )?(say|tell)\b")
 WHAT_TIME = re.compile(r"(?i)\b(what|which) (time|day|date)\b")
 
 
@@ -54,10 +55,15 @@ def recall(scene: Scene, question: str) -> bool:
                 scene.context.tell(_quote(scene, "you", said, wanted, instant(event.time)))
                 return True
         return False
+    is_by_name = any(node.is_named for node in bearers(scene, sayer, by_sound=True))
+    # Its own words are not searched, and someone whom it has never heard of has said nothing.
+    if TOLD_BY_AGENT.search(question) or (
+        sayer.title() in NAME.findall(question) and not is_by_name
+    ):
+        return False
     hidden = scene.memory.index.confidential_turns(scene.view.listener)
     query = _with_names(scene, question)
     hits = scene.memory.recall.search(query, scene.context.now, CANDIDATES, hidden)
-    is_by_name = any(node.is_named for node in bearers(scene, sayer, by_sound=True))
     if sayer in ("i", "we"):
         hits = [hit for hit in hits if hit.speaker_id == scene.context.person_id]
     else:

@@ -8,7 +8,7 @@ from tertulia.knowledge.talk.english import sentence, verb_phrase
 from tertulia.knowledge.talk.meaning import Referent, Related, Speaker, Statement, Wh
 from tertulia.knowledge.talk.phrasing import Phrasing, grouped
 from tertulia.knowledge.talk.scene import Scene
-from tertulia.knowledge.talk.telling import Wondering
+from tertulia.knowledge.talk.telling import Said, Wondering
 from tertulia.knowledge.talk.triples import Triple
 from tertulia.knowledge.words import is_plural
 
@@ -28,6 +28,7 @@ def say(scene: Scene, found: list[Fact], opening: str = "") -> None:
         tell(sentence(clause))
     for group in islice(grouped(rivals), 2):
         tell(f"But {phrasing.attributed(*group)}.")
+    scene.context.ask((), Said("If that's wrong, tell me what is right and I'll remember it."))
     scene.update(cited=tuple(facts), cited_in=scene.context.turn.signal.id)
     ends = [iri for fact in facts[:2] for iri in (fact.subject, fact.object)]
     for node in scene.view.nodes(ends):

@@ -11,7 +11,13 @@ from itertools import chain, islice
 
 from tertulia.knowledge.facts import Fact, Node, Pattern
 from tertulia.knowledge.recall.terms import STOP_WORDS
-from tertulia.knowledge.talk.likeness import is_kind_of, near_relations, near_things, suits
+from tertulia.knowledge.talk.likeness import (
+    WHEREABOUTS,
+    is_kind_of,
+    near_relations,
+    near_things,
+    suits,
+)
 from tertulia.knowledge.talk.meaning import Statement, Wh
 from tertulia.knowledge.talk.scene import Scene
 from tertulia.knowledge.talk.ties import groups_with, members
@@ -55,6 +61,10 @@ class Search:
             linked = members(view, owner, triple.noun, loosely=True)
             if linked:  # but that she exists does not say who someone's sister is
                 return "", [fact for node, fact in linked if node.naming != v1.NAMING_RELATIVE]
+        if triple.relation in WHEREABOUTS and triple.object == Wh("where"):
+            found = self._fillers(exact._replace(relation=WHEREABOUTS))
+            if found and not self._is_about_the_past:  # things move, so the latest word counts
+                return "", [fact for fact in found if fact.turn_id == max(found).turn_id]
         first = {*(exact.relation or ()), *["be"] * (triple.relation == "work-as")}
         for relations in chain([first], near_relations(self._scene, triple)):
             pattern = exact._replace(relation=relations)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from tertulia.dataflow import Context, FollowUp, Puzzled
+from tertulia.dataflow.functions.answers import NO_SENTENCE
 from tertulia.knowledge.facts import Fact, Node
 from tertulia.knowledge.talk.changes import corrected, ended
 from tertulia.knowledge.talk.claims import record_claim, record_links
@@ -17,14 +18,16 @@ from tertulia.knowledge.talk.referents import Resolver
 from tertulia.knowledge.talk.scene import Scene
 from tertulia.knowledge.talk.secrets import PROMISE, WISH, amends_a_secret
 from tertulia.knowledge.talk.thoughts import Reflection, Thought
-from tertulia.knowledge.words import key
+from tertulia.knowledge.words import is_plural, key
 from tertulia_client import v1
 
 OPENINGS = ("Okay, {}", "Got it, {}", "I see, {}", "All right, {}")
+IF_MISHEARD = 'If I got that wrong, say "scratch that" and tell me again.'
 # Statements that pass without a question: after one, and after one that got no answer.
 PAUSE, LONG_PAUSE = 2, 6
 MAX_ECHOED_WORDS = 20
 UPSET = (v1.EMOTION_SADNESS, v1.EMOTION_FEAR, v1.EMOTION_ANGER)
+OWN = re.compile(r"\bwith my (\w+)")
 LOSS = re.compile(r"(die|pass-away)\b")
 EVASIVE = re.compile(r"(?i)\b(no idea|not sure|dunno|(don['’]?t|do not) know|never mind|nothing)\b")
 
@@ -44,9 +47,14 @@ class Telling(Request):
             )
             scene.is_secret = thread.confides_next or bool(is_wished)
             events, facts, thoughts = self._record(scene, phrasing, chosen)
+            # The claims of "I live in Delft with my girlfriend" leave out whom "she" will mean.
+            for noun in OWN.findall(scene.said.text.lower()):
+                if scene.ontology.role(scene.ontology.link(noun)[0]) and not is_plural(noun):
+                    scene.attend(scene.speaker, noun)
             context.reply.thoughts.extend(dict.fromkeys(t.kind for t in thoughts if t.kind))
             is_upset = self._is_upset(scene, facts, thoughts)
             context.tell(_acknowledgement(scene, phrasing, facts, is_upset))
+            context.ask((), Said(IF_MISHEARD))
             if not self.is_confirmation:  # its thoughts have just been said
                 self._remark(scene, thoughts, events[0], may_ask=not (scene.is_secret or is_upset))
             earlier = thread.last_told if self.is_answer else ()
@@ -141,6 +149,22 @@ def _acknowledgement(scene: Scene, phrasing: Phrasing, facts: list[Fact], is_ups
     if len(echo.split()) > MAX_ECHOED_WORDS:
         return "Okay, I've got all that."
     return sentence(OPENINGS[scene.thread.statements % len(OPENINGS)].format(echo))
+
+
+@dataclass(frozen=True)
+class Said(FollowUp):
+    """The agent asked nothing, but people agree or object all the same."""
+
+    if_no: str
+
+    def yes(self, context: Context) -> None:
+        raise Puzzled("Good. What else can I do for you?")
+
+    def no(self, context: Context) -> None:
+        context.tell(self.if_no)
+
+    def answer(self, context: Context, value: object) -> None:
+        raise Puzzled(NO_SENTENCE)
 
 
 @dataclass(frozen=True)
