@@ -162,4 +162,4 @@ def test_each_namesake_gets_an_iri_of_their_own(site):
 
 def test_she_may_be_someone_whom_the_claim_left_out(site):
     site.ann.tells("I", "live-in", "Delft", text="I live in Delft with my girlfriend.")
-    assert "your girlfriend is called Sofia" in site.ann.tells("she", "name", "Sofia").text
+    assert "Sofia is your girlfriend" in site.ann.tells("she", "name", "Sofia").text

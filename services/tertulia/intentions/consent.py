@@ -24,7 +24,7 @@ THANKS = "Thank you."
 NOT_FOR_RESEARCH = "All right, they won't be shared for research."
 UNDERSTOOD = "All right, I won't keep anything after this conversation."
 UNANSWERED = "Without a yes, I won't keep anything after this conversation."
-NO_REQUESTS = (*cues.EMPTY, cues.GREET, cues.YES, cues.NO, cues.REPEAT, cues.REMEMBER_ME)
+NO_REQUESTS = (*cues.EMPTY, cues.GREET, cues.YES, cues.NO, cues.STOP, cues.REPEAT, cues.REMEMBER_ME)
 
 
 class ConsentSettings(Section):

@@ -13,7 +13,7 @@ from tertulia.dataflow.history import ASIDE, Pending
 from tertulia.dataflow.library import function
 from tertulia.dataflow.problems import Choice, Puzzled, Unavailable, Unconfirmed
 from tertulia.dataflow.types import inner
-from tertulia.dataflow.wording import counted, listed
+from tertulia.dataflow.wording import Wordings, counted, listed
 
 Recipient = NewType("Recipient", object)
 
@@ -21,6 +21,7 @@ NOTHING_PENDING = [
     "There's nothing waiting for a yes. What would you like me to do?",
     "I don't have anything to confirm right now. What can I do for you?",
 ]
+NOTHING_OFFERED = "I haven't offered anything to choose from. What would you like me to do?"
 NO_SENTENCE = "I'm not sure what you mean by that. Can you say it in a whole sentence?"
 MOST_REPEATED = 3
 LIST_IN_MIND = 2  # requests
@@ -62,7 +63,7 @@ def choose[T](context: Context, index: int, intension: Intension[T]) -> Intensio
         for rule in context.library.rules("when_chosen", type(chosen)):
             return Intension(rule(context, chosen))
         return Intension(constant(chosen))
-    request, options = _open_options(context)
+    request, options = _open_options(context, NOTHING_OFFERED)
     return Intension(_pick(context, request, [nth(options, index)]))
 
 
@@ -160,14 +161,16 @@ def _answered[T](context: Context, result: T) -> T:
     return result
 
 
-def _open_options(context: Context) -> tuple[Node, Sequence[Any]]:
+def _open_options(
+    context: Context, otherwise: Wordings = NOTHING_PENDING
+) -> tuple[Node, Sequence[Any]]:
     request = _unanswered(context).request
     match request and request.problem:
         case Unconfirmed(proposal=proposal) if request:
             return request, [proposal]
         case Choice(options=options) if request:
             return request, options
-    raise Puzzled(NOTHING_PENDING)
+    raise Puzzled(otherwise)
 
 
 def _pick_by_description(context: Context, constraint: Constraint[Any]) -> Node:
