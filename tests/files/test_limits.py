@@ -11,7 +11,7 @@ from tertulia.domains.contacts.book import AddressBook
 from tertulia.domains.contacts.cards import read_cards
 from tertulia.domains.contacts.files import Unreadable
 from tertulia.knowledge.ontology import Ontology
-from tertulia_client import v1
+from tertulia_client import opus, v1
 from tertulia_client.pairing import Pairing
 from tertulia_client.rpc import Fault
 from tertulia_gateway.script import read_script
@@ -41,6 +41,16 @@ async def test_no_graph_can_bring_the_server_down(mesh):
         with pytest.raises(Fault, match=cause):
             await knowledge.import_graph(parts(format, text))
     assert (await knowledge.rebuild(v1.RebuildRequest())).claims == 0
+
+
+async def test_a_refusal_that_quotes_a_huge_request_still_arrives(mesh):
+    with pytest.raises(Fault, match="nobody here is called"):
+        await mesh.service(v1.PrivacyService).forget(v1.ForgetRequest(name="😀" * 50_000))
+
+
+def test_opus_packets_are_counted_however_short():
+    with pytest.raises(Fault, match="10,000 Opus packets"):
+        opus.Decoder(8000).decode(b"\0\1\x80" * 1_000_000)
 
 
 @pytest.mark.parametrize(

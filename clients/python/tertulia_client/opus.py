@@ -11,6 +11,7 @@ SPEECH_RATE = 24_000  # of the agent's speech
 BITS_A_SECOND = 24_000
 PACKETS_A_SECOND = 50
 LONGEST_PACKET_SECONDS = 0.12
+MAX_PACKETS = 10_000  # in one message; each costs the same however short it is
 
 
 def _library(sample_rate: int, channels: int) -> Any:
@@ -51,8 +52,10 @@ class Decoder:
         self._longest = int(sample_rate * LONGEST_PACKET_SECONDS)
 
     def decode(self, packets: bytes) -> bytes:
-        pcm, at = bytearray(), 0
+        pcm, at, count = bytearray(), 0, 0
         while at < len(packets):
+            if (count := count + 1) > MAX_PACKETS:
+                raise invalid(f"a message holds at most {MAX_PACKETS:,} Opus packets")
             start, at = at + 2, at + 2 + int.from_bytes(packets[at : at + 2], "big")
             if not start < at <= len(packets):
                 raise invalid("an Opus packet is empty or cut short")

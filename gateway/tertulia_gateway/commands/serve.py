@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 import typer
 
+from tertulia.mesh import storage
 from tertulia.mesh.config import Config
 from tertulia_gateway.commands.site import DEFAULT_DATA, ConfigOption, DataOption, new_app
 from tertulia_gateway.server import Server
@@ -42,6 +43,7 @@ async def _serve(config: Config, listen: str, parts: set[str], console: str, as_
     async with Server(config, listen, parts) as server, web_server(server, console) as link:
         await server.warm_up()
         server.announce()
+        storage.log.setLevel("INFO")
         gc.freeze()  # or every full collection would walk all that the libraries loaded
         for number in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, stop.set)

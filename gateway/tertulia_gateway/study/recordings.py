@@ -8,7 +8,7 @@ from grpc import StatusCode
 
 from tertulia.knowledge.index import CONFIDENCE
 from tertulia_client import v1
-from tertulia_client.rpc import Fault
+from tertulia_client.rpc import Fault, invalid
 
 
 @dataclass
@@ -27,6 +27,8 @@ class Recording:
 
     @classmethod
     async def read(cls, recorder: v1.RecordingService, conversation_id: str) -> Recording:
+        if not conversation_id:  # which the recorder takes to mean all of them
+            raise invalid("a scenario's id is not empty")
         stream = recorder.read_events(v1.ReadEventsRequest(conversation_id=conversation_id))
         events = [event async for page in stream for event in page.events]
         if not any(event.HasField("scenario") for event in events):

@@ -16,6 +16,7 @@ from tertulia.mesh import telemetry
 from tertulia.mesh.storage import storage_faults
 from tertulia_client.rpc import Fault, call_shape, closing, descriptor, python_name
 
+MAX_REASON_CHARACTERS = 600  # it may quote a request, and travels in a header of 8 KiB
 Context = grpc.aio.ServicerContext[Any, Any]
 Admit = Callable[[MethodDescriptor, Context], None]  # raises a Fault to refuse a call
 
@@ -81,7 +82,7 @@ class LocalService[S]:
                     async for response in responses:
                         await context.write(response)
             except Fault as fault:
-                await context.abort(fault.code, str(fault))
+                await context.abort(fault.code, str(fault)[:MAX_REASON_CHARACTERS])
             except grpc.aio.BaseError:
                 raise asyncio.CancelledError from None  # the caller has gone
 

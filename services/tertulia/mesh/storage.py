@@ -1,6 +1,7 @@
 """Trouble with the disk, told apart from a bug, so that its owner gets one line about it."""
 
 import errno
+import logging
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +23,8 @@ OF_THE_DATABASE = {
     sqlite3.SQLITE_BUSY: "is locked by another program",
 }
 
+log = logging.getLogger(__name__)  # a server turns it on; a command prints the Fault itself
+
 
 @contextmanager
 def storage_faults() -> Iterator[None]:
@@ -31,10 +34,13 @@ def storage_faults() -> Iterator[None]:
         primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if primary_code not in OF_THE_DATABASE:
             raise
-        reason = f"site.db {OF_THE_DATABASE[primary_code]}"
-        raise Fault(StatusCode.INTERNAL, reason) from error
+        raise _noted(f"site.db {OF_THE_DATABASE[primary_code]}") from error
     except OSError as error:
         if error.errno not in OF_THE_DISK | OF_A_PATH:
             raise
-        reason = f"{error.filename or 'the data folder'}: {error.strerror}"
-        raise Fault(StatusCode.INTERNAL, reason) from error
+        raise _noted(f"{error.filename or 'the data folder'}: {error.strerror}") from error
+
+
+def _noted(reason: str) -> Fault:
+    log.info("%s", reason)
+    return Fault(StatusCode.INTERNAL, reason)

@@ -99,6 +99,22 @@ async def test_unknown_annotations_survive_and_an_imported_person_can_be_forgott
     assert not files_holding(mesh.data, "quokka") + list(mesh.data.glob("media/*/*"))
 
 
+async def test_a_folder_that_has_been_through_a_mac_and_a_spreadsheet(
+    mesh, folder, command, tmp_path
+):
+    mesh.server.announce()
+    edit(folder / "text.json", b'"text"', b'"files": ["turns.csv#0"], "text"')
+    edit(folder / "image.json", b"2.5", b"NaN")
+    (folder / "turns.csv").write_text("Utterance;Speaker\r\n;\r\nHello;Zoë\r\n", "utf-8-sig")
+    (folder / "rdf").mkdir()
+    (folder / "rdf/._a.trig").write_bytes(b"\0\5\x16\7")
+    await command(scenario.import_scenario, mesh.data, folder)
+    assert [row["speaker"] for row in await command(scenario.turns, mesh.data)] == ["Zoë"]
+    await command(scenario.export, mesh.data, "walk", tmp_path / "out")
+    with pytest.raises(Fault, match="not empty"):
+        await command(scenario.export, mesh.data, "", tmp_path / "all")
+
+
 def edit(path, old, new):
     path.write_bytes(path.read_bytes().replace(old, new))
 
@@ -124,6 +140,8 @@ def bad_graph(folder):
         (lambda f: (f / "image/a.jpg").write_bytes(b"JPEG"), "a.jpg is not a whole"),
         (lambda f: edit(f / "text.json", b'"t"', b'"../i"'), "already"),
         (bad_graph, "a.trig"),
+        (lambda f: edit(f / "image.json", b"[1, 2.5]", b"[" * 40 + b"]" * 40), "20 deep"),
+        (lambda f: edit(f / "text.json", b"quokka", b"quokka" * 600_000), "text.json: t: .*3 MiB"),
     ],
 )
 async def test_a_broken_import_changes_nothing(mesh, folder, command, spoil, cause):

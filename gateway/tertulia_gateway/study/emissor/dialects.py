@@ -21,6 +21,7 @@ from tertulia_client import v1
 from tertulia_client.rpc import Fault
 from tertulia_gateway.settings import check_zone
 
+SCENARIO_ID = r"^[\w-][\w.-]{0,99}$"  # it becomes the name of a folder
 MAX_VALUE_DEPTH = 20  # protobuf takes three levels for each, and reads a hundred
 
 
@@ -165,7 +166,7 @@ class Context(Lenient):
 
 
 class Scenario(Lenient):
-    id: str = Field(pattern=r"^\w[\w.-]{0,99}$")  # it becomes the name of a folder
+    id: str = Field(pattern=SCENARIO_ID)
     ruler: Ruler
     context: Context
     signals: dict[str, str]

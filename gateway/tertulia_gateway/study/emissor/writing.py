@@ -20,8 +20,9 @@ from tertulia.knowledge.rdf.projection import quads_of
 from tertulia.knowledge.rdf.vocabulary import PREFIXES
 from tertulia.mesh.events import instant
 from tertulia_client import v1
-from tertulia_client.rpc import Fault
+from tertulia_client.rpc import Fault, invalid
 from tertulia_gateway.rows import enum_name, message_row
+from tertulia_gateway.study.emissor.dialects import SCENARIO_ID
 from tertulia_gateway.study.recordings import Recording
 
 Json = dict[str, Any]
@@ -36,6 +37,8 @@ SPEAKER, PROGRAM, HEARD_IN = "Speaker", "Program", "HeardIn"
 async def write_scenario(recording: Recording, parent: Path) -> Path:
     """The folder appears whole or not at all, and never replaces another."""
     scenario = recording.scenario
+    if not re.fullmatch(SCENARIO_ID, scenario.id):
+        raise invalid(f"{scenario.id!r} cannot be the name of a folder")
     target = parent / scenario.id
     if target.exists():
         raise Fault(StatusCode.ALREADY_EXISTS, f"{target} exists already")

@@ -70,7 +70,11 @@ class Embedded:
     @property
     def _store(self) -> Store:
         if self._opened is None:
-            self._opened = Store(self._folder)
+            try:
+                self._opened = Store(self._folder)
+            except RuntimeError:  # as Oxigraph reports corruption
+                message = f"{self._folder} is damaged; `tertulia memory rebuild` makes it anew"
+                raise Fault(StatusCode.DATA_LOSS, message) from None
         return self._opened
 
 
