@@ -5,7 +5,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from tertulia_client import v1
 from tertulia_client.recordings import BYTES_A_SECOND, MICROPHONE
@@ -29,9 +29,15 @@ def audio_blocks(path: Path) -> Iterator[v1.Audio]:
     import soundfile
     import soxr
 
+    from tertulia.speech.channels import Mixer
+
+    mix = Mixer()
     try:
         # By descriptor, so that the content counts and not the name.
-        with path.open("rb") as file, soundfile.SoundFile(file.fileno(), closefd=False) as sound:
+        with (
+            path.open("rb", buffering=0) as file,
+            soundfile.SoundFile(file.fileno(), closefd=False) as sound,
+        ):
             _check_header(path, sound)
             resampler = soxr.ResampleStream(sound.samplerate, MICROPHONE.sample_rate, 1)
             size = min(10 * sound.samplerate, MAX_BLOCK_SAMPLES // sound.channels)
@@ -41,9 +47,9 @@ def audio_blocks(path: Path) -> Iterator[v1.Audio]:
                 block[~np.isfinite(block)] = 0
                 block /= np.abs(block).max(initial=1)  # floats may be saved on any scale
                 last, frames = len(block) < size, frames + len(block)
-                if last and frames < 0.98 * sound.frames and _states_its_length(path):
-                    raise invalid(f"{path}: the recording is cut short")
-                samples = resampler.resample_chunk(block.mean(axis=1), last)
+                if last and sound.format == "MP3" and sound.seekable():
+                    _check_mp3_end(path, file, frames / sound.frames)
+                samples = resampler.resample_chunk(mix(block), last)
                 pcm = (samples * 32768).clip(-32768, 32767).astype("<i2")
                 yield v1.Audio(pcm=pcm.tobytes(), sample_rate=MICROPHONE.sample_rate)
     except soundfile.LibsndfileError as error:
@@ -65,12 +71,15 @@ def _check_header(path: Path, sound: Any) -> None:
         raise invalid(f"{path}: the sample rate must be {limits}, not {sound.samplerate:,}")
 
 
-def _states_its_length(path: Path) -> bool:
-    """Without this tag, the length of an MP3 file is only an estimate."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return bool(re.search(rb"(Xing|Info)\0\0\0", file.read(2**20)))
+def _check_mp3_end(path: Path, file: BinaryIO, share_of_frames: float) -> None:
+    """Without a Xing or Info tag, libsndfile guesses the length, and reads no further than that."""
+    share_of_bytes = file.tell() / path.stat().st_size
+    file.seek(0)
+    if re.search(rb"(Xing|Info)\0\0\0", file.read(2**20)):
+        if share_of_frames < 0.98:
+            raise invalid(f"{path}: the recording is cut short")
+    elif share_of_bytes < 0.95:
+        raise invalid(f"{path}: this MP3 file does not state its length; convert it to WAV or FLAC")
 
 
 def read_audio(path: Path) -> v1.Audio:
@@ -87,6 +96,7 @@ def read_image(path: Path) -> v1.Image:
     from PIL import Image, ImageOps, UnidentifiedImageError
 
     Image.MAX_IMAGE_PIXELS = MAX_PHOTO_PIXELS // 2  # it refuses twice this; phones pass its default
+    jpeg = io.BytesIO()
     with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
         try:
             picture: Image.Image = Image.open(file, formats=PICTURES)
@@ -98,7 +108,7 @@ def read_image(path: Path) -> v1.Image:
             if picture.mode not in ("RGB", "L"):
                 picture = picture.convert("RGB")
             picture.thumbnail((LONGEST_SIDE, LONGEST_SIDE))
-            picture = ImageOps.exif_transpose(picture).convert("RGB")
+            ImageOps.exif_transpose(picture).convert("RGB").save(jpeg, "JPEG", quality=95)
         except Image.DecompressionBombError:
             limit = f"{MAX_PIXELS:,} pixels, or {MAX_PHOTO_PIXELS:,} as JPEG"
             raise invalid(f"{path}: an image has at most {limit}") from None
@@ -106,6 +116,4 @@ def read_image(path: Path) -> v1.Image:
             unknown = isinstance(error, UnidentifiedImageError)
             reason = "convert it to JPEG or PNG" if unknown else error
             raise invalid(f"{path}: cannot be read as an image: {reason}") from None
-    jpeg = io.BytesIO()
-    picture.save(jpeg, "JPEG", quality=95)
     return v1.Image(data=jpeg.getvalue())

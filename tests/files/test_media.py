@@ -22,6 +22,22 @@ def test_a_recording_is_read_whatever_its_name_unless_it_is_cut_short(tmp_path, 
         read_audio(path)
 
 
+def test_an_mp3_file_without_its_tag_is_read_whole_or_not_at_all(tmp_path):
+    path = tmp_path / "sound.mp3"
+    soundfile.write(path, NOISE, 48_000, compression_level=0.5, bitrate_mode="CONSTANT")
+    path.write_bytes(path.read_bytes().replace(b"Info", bytes(4)))
+    assert len(read_audio(path).pcm) >= 64_000
+    soundfile.write(path, np.sin(np.arange(96_000) / 9) / 3, 48_000)
+    path.write_bytes(path.read_bytes().replace(b"Xing", bytes(4)))
+    with pytest.raises(Fault, match="does not state its length"):
+        read_audio(path)
+
+
+def test_channels_in_opposite_phase_do_not_cancel(tmp_path):
+    soundfile.write(path := tmp_path / "sound.wav", np.stack([NOISE, -NOISE], 1), 16_000)
+    assert np.frombuffer(read_audio(path).pcm, "<i2").std() > 3000
+
+
 def test_a_wav_file_that_was_written_to_a_pipe_states_no_length(tmp_path):
     soundfile.write(path := tmp_path / "sound.wav", NOISE, 48_000)
     data, unknown = path.read_bytes(), b"\xff" * 4

@@ -19,6 +19,18 @@ async def test_a_replay_shows_what_another_configuration_changes(mesh, recorded,
     assert len(await command(scenario.list_scenarios, mesh.data)) == 2
 
 
+async def test_a_replay_finds_the_files_that_the_configuration_names(start_mesh, command, tmp_path):
+    (site := tmp_path / "site").mkdir()
+    (site / "extra.ttl").write_text("<urn:a> <urn:b> <urn:c> .")
+    (site / "tertulia.toml").write_text('[knowledge]\nontology = ["extra.ttl"]')
+    mesh = await start_mesh()
+    mesh.server.announce()
+    async with mesh.conversation() as conversation:
+        await conversation.ask("I live in Quito.")
+    [row] = await command(scenario.replay, site, conversation.id)
+    assert row["after"]["claims"] == row["before"]["claims"] != []
+
+
 async def test_turns_as_csv_are_safe_to_open_in_a_spreadsheet(mesh, recorded, command):
     printed = await command(scenario.turns, mesh.data, [recorded], as_json=False)
     rows = list(csv.DictReader(io.StringIO(printed.removeprefix("\ufeff"))))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 
 from tertulia.domains.agenda.calendars import Agenda
-from tertulia.domains.agenda.events import Attendee, Entry, Event, with_event, without_event
+from tertulia.domains.agenda.events import Attendee, Entry, Event, without_event
 from tertulia.domains.agenda.ical.reader import Contents
 from tertulia.domains.contacts.book import Directory
 from tertulia.domains.contacts.names import words
@@ -20,9 +20,8 @@ def import_contents(
     entries = linked(contents, directory, owner)
     for uid, entry in entries.items():
         if entry and entry[0].instance:  # a file about some occurrences leaves the others alone
-            entries[uid] = stored.get(uid, [])
-            for event in entry:
-                entries[uid] = with_event(entries[uid], event)
+            replaced = {event.instance for event in entry}
+            entries[uid] = [e for e in stored.get(uid, []) if e.instance not in replaced] + entry
     for event in contents.cancelled:
         entries[event.uid] = without_event(entries.get(event.uid, stored.get(event.uid, [])), event)
     result = v1.ImportCalendarResponse()
