@@ -21,7 +21,8 @@ def import_contents(
     for uid, entry in entries.items():
         if entry and entry[0].instance:  # a file about some occurrences leaves the others alone
             replaced = {event.instance for event in entry}
-            entries[uid] = [e for e in stored.get(uid, []) if e.instance not in replaced] + entry
+            others = (each for each in stored.get(uid, []) if each.instance not in replaced)
+            entries[uid] = [*others, *entry]
     for event in contents.cancelled:
         entries[event.uid] = without_event(entries.get(event.uid, stored.get(event.uid, [])), event)
     result = v1.ImportCalendarResponse()
