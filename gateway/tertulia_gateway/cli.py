@@ -60,5 +60,7 @@ def _run(name: str, arguments: list[str]) -> None:
         sys.exit(2)
     except Fault as fault:
         sys.exit(f"tertulia: {' '.join(str(fault).split())}")
+    except UnicodeEncodeError as error:
+        sys.exit(f"tertulia: {error.object[:200]!a} is not {error.encoding.upper()} text")
     except OSError as error:
         sys.exit(f"tertulia: {error.filename or name}: {error.strerror or error}")
