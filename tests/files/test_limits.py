@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from websockets.asyncio.server import serve
 
 from tertulia.domains.agenda.ical.reader import read_calendar
 from tertulia.domains.contacts.book import AddressBook
@@ -12,6 +13,8 @@ from tertulia.domains.contacts.cards import read_cards
 from tertulia.domains.contacts.files import Unreadable
 from tertulia.knowledge.ontology import Ontology
 from tertulia_client import opus, v1
+from tertulia_client.bridges.bridge import Bridge
+from tertulia_client.bridges.ros import Rosbridge, Topics
 from tertulia_client.pairing import Pairing
 from tertulia_client.rpc import Fault
 from tertulia_gateway.script import read_script
@@ -109,3 +112,25 @@ def test_a_zip_file_that_holds_no_site_replaces_nothing(tmp_path, spoilt):
     with pytest.raises(Fault, match="not a whole backup"):
         backups.restore(file, tmp_path, tmp_path)
     assert Path(tmp_path, "site.db").read_text() == "as it was"
+
+
+@pytest.mark.parametrize(
+    "packet",
+    [
+        "[" * 500_000,
+        "[]",
+        '{"op": "publish", "topic": "/tertulia/text", "msg": {}}',
+        '{"op": "publish", "topic": "/audio", "msg": {"data": [70000]}}',
+    ],
+    ids=lambda packet: packet[-12:],
+)
+async def test_a_robot_that_sends_nonsense_is_named(mesh, packet):
+    async def rosbridge(socket):
+        await socket.send(packet)
+        await socket.wait_closed()
+
+    async with serve(rosbridge, "127.0.0.1", 0) as server:
+        url = f"ws://127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        bridge = Rosbridge(Bridge(mesh.remote), url, Topics(audio="/audio"), None, 0)
+        with pytest.raises(Fault, match="from rosbridge cannot be read"):
+            await bridge.run()
