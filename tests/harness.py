@@ -12,9 +12,9 @@ from tertulia_client import v1
 from tertulia_client.conversation import Conversation
 from tertulia_client.pairing import Pairing
 from tertulia_client.rpc import Remote
+from tertulia_gateway.catalogue import PARTS
 from tertulia_gateway.server import Server
 from tertulia_gateway.settings import load_config
-from tertulia_gateway.wiring import PARTS
 
 TERTULIA = [sys.executable, "-m", "tertulia_gateway"]
 

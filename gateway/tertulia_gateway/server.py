@@ -25,10 +25,11 @@ from tertulia_client.pairing import Pairing, is_loopback
 from tertulia_client.rpc import MAX_MESSAGE_BYTES, PING_SECONDS, Fault, descriptor, invalid
 from tertulia_gateway.access.certificate import Certificate
 from tertulia_gateway.access.tokens import Caller, Tokens, caller
+from tertulia_gateway.catalogue import PARTS, SERVICES, Protocol
 from tertulia_gateway.discovery import announce
 from tertulia_gateway.riva import RivaFront
 from tertulia_gateway.settings import ServerSettings
-from tertulia_gateway.wiring import PARTS, SERVICES, Protocol, Wiring
+from tertulia_gateway.wiring import Wiring
 
 OPTIONS = [
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),

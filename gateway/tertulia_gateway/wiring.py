@@ -1,11 +1,10 @@
-"""Which class implements each service, and whether it runs here or by address."""
+"""Provides each service: built here, or reached by address."""
 
 import asyncio
 import pkgutil
 import sys
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, Literal, cast
 
@@ -13,65 +12,19 @@ from pydantic import Field, RootModel
 
 from tertulia.mesh.registry import Registry
 from tertulia.mesh.services import LocalService
-from tertulia_client import v1
 from tertulia_client.pairing import Pairing, is_loopback
 from tertulia_client.rpc import invalid
 from tertulia_gateway.access.certificate import Certificate
 from tertulia_gateway.access.tokens import Tokens
+from tertulia_gateway.catalogue import SERVICES, Protocol, Service, part_named
 from tertulia_gateway.replicas import Replicas
 from tertulia_gateway.settings import Calls, ServerSettings
 from tertulia_gateway.voter import HERE, VOTERS, Voting
 
-Protocol = Callable[..., Any]
 Stateless = Literal["recognition", "synthesis", "parser", "vision", "speaker"]
 Places = Annotated[list[str], Field(min_length=1)]
 
-
-@dataclass(frozen=True)
-class Service:
-    part: str  # its name in `--only` and in [services]; a part's services share a process
-    implementation: str
-    role: v1.Role = v1.ROLE_ADMIN  # the least that may call it
-
-
-SERVICES: dict[Protocol, Service] = {
-    v1.GatewayService: Service("gateway", "tertulia_gateway.edge:Gateway", v1.ROLE_DEVICE),
-    v1.ComponentService: Service(
-        "gateway", "tertulia_gateway.attached.service:Components", v1.ROLE_COMPONENT
-    ),
-    v1.DeviceService: Service("gateway", "tertulia_gateway.access.service:Devices"),
-    v1.TracingService: Service("gateway", "tertulia_gateway.tracing:Tracing"),
-    v1.RecognitionService: Service(
-        "recognition", "tertulia.speech.recognition.service:Recognizer", v1.ROLE_COMPONENT
-    ),
-    v1.SynthesisService: Service(
-        "synthesis", "tertulia.speech.synthesis.service:Synthesizer", v1.ROLE_COMPONENT
-    ),
-    v1.VisionService: Service("vision", "tertulia.vision.service:Vision", v1.ROLE_COMPONENT),
-    v1.SpeakerService: Service(
-        "speaker", "tertulia.identity.voices.service:Speakers", v1.ROLE_COMPONENT
-    ),
-    v1.ParsingService: Service("parser", "tertulia.parser.service:Parser", v1.ROLE_COMPONENT),
-    v1.ExecutionService: Service("store", "tertulia.dataflow.service:Executor"),
-    v1.KnowledgeService: Service("store", "tertulia.knowledge.service:Knowledge"),
-    v1.PeopleService: Service("store", "tertulia.store.service:Directory"),
-    v1.IdentityService: Service("store", "tertulia.identity.service:Identities"),
-    v1.SceneService: Service("store", "tertulia.vision.scenes:Scenes"),
-    v1.CalendarService: Service("store", "tertulia.domains.agenda.service:Calendars"),
-    v1.ContactsService: Service("store", "tertulia.domains.contacts.service:Contacts"),
-    v1.PrivacyService: Service("store", "tertulia_gateway.privacy.service:Privacy"),
-    v1.RecordingService: Service("store", "tertulia.recording.service:Recorder"),
-}
-PARTS = {service.part for service in SERVICES.values()}
-IN_THE_STORE = {"executor", "knowledge", "people", "recorder"}
-
 _importing = threading.RLock()
-
-
-def part_named(name: str) -> str:
-    if name not in PARTS | IN_THE_STORE:
-        raise invalid(f"there is no service called {name!r}; there are {', '.join(sorted(PARTS))}")
-    return "store" if name in IN_THE_STORE else name
 
 
 class Wiring:

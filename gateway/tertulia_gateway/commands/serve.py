@@ -12,11 +12,11 @@ import typer
 
 from tertulia.mesh import storage
 from tertulia.mesh.config import Config
+from tertulia_gateway.catalogue import PARTS, part_named
 from tertulia_gateway.commands.site import DEFAULT_DATA, ConfigOption, DataOption, new_app
 from tertulia_gateway.server import Server
 from tertulia_gateway.settings import ServerSettings, load_config
 from tertulia_gateway.web.server import web_server
-from tertulia_gateway.wiring import PARTS, part_named
 
 app = new_app()
 

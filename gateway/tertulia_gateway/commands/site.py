@@ -8,7 +8,7 @@ from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import platformdirs
 import typer
@@ -19,9 +19,11 @@ from tertulia_client import v1
 from tertulia_client.pairing import Pairing
 from tertulia_client.rpc import Remote, invalid
 from tertulia_gateway import discovery
-from tertulia_gateway.server import Server
+from tertulia_gateway.catalogue import SERVICES, Protocol
 from tertulia_gateway.settings import load_config
-from tertulia_gateway.wiring import SERVICES, Protocol
+
+if TYPE_CHECKING:
+    from tertulia_gateway.server import Server
 
 DEFAULT_DATA = platformdirs.user_data_path("tertulia")
 DataOption = Annotated[Path, typer.Option(envvar="TERTULIA_DATA", help="The site's data folder.")]
@@ -92,6 +94,8 @@ class Site:
 
     async def _start(self, part: str) -> Pairing:
         if self._own is None:
+            from tertulia_gateway.server import Server  # slow to import, and often not needed
+
             server = Server(self.settings(), "127.0.0.1:0")
             self._own = await self._stack.enter_async_context(server)
         if part in ("gateway", "store") and not self._announced:

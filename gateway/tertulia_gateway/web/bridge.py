@@ -16,9 +16,9 @@ from tertulia.mesh.registry import Registry
 from tertulia_client import v1
 from tertulia_client.rpc import Fault, closing, descriptor, invalid, python_name
 from tertulia_gateway.access.tokens import Tokens, caller
+from tertulia_gateway.catalogue import SERVICES
 from tertulia_gateway.server import ROLES
 from tertulia_gateway.web.guards import admit, read_body
-from tertulia_gateway.wiring import SERVICES
 
 TOKEN_WITHIN_SECONDS = 10
 METHODS = {

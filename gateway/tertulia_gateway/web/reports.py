@@ -14,12 +14,12 @@ from tertulia.mesh.agenda import Repertoire
 from tertulia_client import v1
 from tertulia_client.rpc import Fault, Remote, descriptor, invalid
 from tertulia_gateway.access.tokens import Tokens
+from tertulia_gateway.catalogue import SERVICES, Protocol
 from tertulia_gateway.privacy.export import export_rows
 from tertulia_gateway.server import Server
 from tertulia_gateway.web.bridge import read_message
 from tertulia_gateway.web.guards import admit
 from tertulia_gateway.web.latency import recent_latency
-from tertulia_gateway.wiring import SERVICES, Protocol
 
 HEALTH_WITHIN_SECONDS = 2
 Health: Any = type("Health", (), {"full_name": health.SERVICE_NAME})

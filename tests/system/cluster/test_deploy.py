@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from tertulia_gateway.access.certificate import Certificate
+from tertulia_gateway.catalogue import PARTS
 from tertulia_gateway.settings import ServerSettings, load_config
-from tertulia_gateway.wiring import PARTS
 from tests.servers import free_port, program
 
 DEPLOY = Path(__file__).parents[3] / "deploy"
