@@ -29,7 +29,7 @@ def examples():
     return {
         "timer": [sys.executable, ROOT / "examples/timer.py"],
         **{name: [CPP / "build" / name] for name in ("chat", "listen", "navigation")},
-        **{n: [*java, f"tertulia.examples.{n}"] for n in ("Chat", "Glossary", "MarkerVision")},
+        **{n: [*java, JAVA / f"examples/{n}.java"] for n in ("Chat", "Glossary", "MarkerVision")},
     }
 
 

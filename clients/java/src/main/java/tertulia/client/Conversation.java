@@ -19,10 +19,8 @@ import tertulia.v1.Open;
 import tertulia.v1.Opened;
 import tertulia.v1.Settle;
 
-/**
- * One conversation with the agent, which outlives cuts in the network. Any thread may send, and one
- * reads. Once it has failed, its methods throw {@link io.grpc.StatusRuntimeException}.
- */
+/// One conversation with the agent, which outlives cuts in the network. Any thread may send, and
+/// one reads. Once it has failed, its methods throw [io.grpc.StatusRuntimeException].
 public final class Conversation implements AutoCloseable {
   private static final int MAX_UNACKNOWLEDGED = 10_000; // requests; sending waits beyond this
   private static final int MAX_UNREAD = 1_000; // responses; receiving waits beyond this
@@ -46,7 +44,7 @@ public final class Conversation implements AutoCloseable {
   private Status failure = Status.OK;
   private Span turn;
 
-  /** Waits until it is open. The speaker is vouched for; empty leaves it to face and voice. */
+  /// Waits until it is open. The speaker is vouched for; empty leaves it to face and voice.
   public Conversation(Pairing pairing, Open options, String speaker) throws InterruptedException {
     this.speaker = speaker;
     open = options.toBuilder();
@@ -54,9 +52,7 @@ public final class Conversation implements AutoCloseable {
       open.setConversationId(UUID.randomUUID().toString());
     }
     List<ManagedChannel> gateways = pairing.addresses().stream().map(pairing::connect).toList();
-    connection = new Thread(() -> stayConnected(gateways), "tertulia-conversation");
-    connection.setDaemon(true);
-    connection.start();
+    connection = Thread.startVirtualThread(() -> stayConnected(gateways));
     synchronized (this) {
       while (!opened && !over) {
         wait();
@@ -65,7 +61,7 @@ public final class Conversation implements AutoCloseable {
     }
   }
 
-  /** Sends audio, text, an image or another kind of request, and gives its sequence. */
+  /// Sends audio, text, an image or another kind of request, and gives its sequence.
   public synchronized long send(ConverseRequest.Builder kind) throws InterruptedException {
     ConverseRequest.Builder request = kind.clone();
     if (request.getSpeaker().isEmpty()) {
@@ -93,7 +89,7 @@ public final class Conversation implements AutoCloseable {
     return sequence;
   }
 
-  /** Waits for the next response. Empty once the conversation has ended. */
+  /// Waits for the next response. Empty once the conversation has ended.
   public synchronized Optional<ConverseResponse> next() throws InterruptedException {
     while (unread.isEmpty() && !over) {
       wait();
@@ -105,7 +101,7 @@ public final class Conversation implements AutoCloseable {
     return Optional.ofNullable(unread.poll());
   }
 
-  /** Takes one typed turn, and gives its answer. It reads past all other responses. */
+  /// Takes one typed turn, and gives its answer. It reads past all other responses.
   public Answer ask(String text) throws InterruptedException {
     send(ConverseRequest.newBuilder().setText(text));
     long settle = send(ConverseRequest.newBuilder().setSettle(Settle.getDefaultInstance()));
@@ -122,7 +118,7 @@ public final class Conversation implements AutoCloseable {
     return answer;
   }
 
-  /** Sends nothing more. The conversation ends once its last turn has been answered. */
+  /// Sends nothing more. The conversation ends once its last turn has been answered.
   public synchronized void finish() {
     if (connected && !finishing) {
       requests.onCompleted();
@@ -130,18 +126,18 @@ public final class Conversation implements AutoCloseable {
     finishing = true;
   }
 
-  /** Whether it has ended, as it does after a goodbye. */
+  /// Whether it has ended, as it does after a goodbye.
   public synchronized boolean isOver() {
     return over;
   }
 
-  /** Finishes, and reads to the end. An interrupted thread hangs up at once. */
+  /// Finishes, and reads to the end. An interrupted thread hangs up at once.
   @Override
   public void close() {
     finish();
     try {
       while (next().isPresent()) {}
-    } catch (InterruptedException interrupted) {
+    } catch (InterruptedException _) {
       Thread.currentThread().interrupt();
     } finally {
       connection.interrupt();
@@ -175,7 +171,7 @@ public final class Conversation implements AutoCloseable {
         }
         Thread.sleep(200 / gateways.size());
       }
-    } catch (InterruptedException hungUp) {
+    } catch (InterruptedException _) {
       status = Status.CANCELLED;
     } finally {
       end(status);
@@ -209,7 +205,7 @@ public final class Conversation implements AutoCloseable {
       while (unread.size() >= MAX_UNREAD && !over) {
         wait();
       }
-    } catch (InterruptedException interrupted) {
+    } catch (InterruptedException _) {
       Thread.currentThread().interrupt();
     }
     open.setReceivedSequence(response.getSequence());

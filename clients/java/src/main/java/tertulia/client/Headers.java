@@ -16,14 +16,14 @@ import io.grpc.stub.MetadataUtils;
 import io.opentelemetry.api.trace.Span;
 import java.security.MessageDigest;
 
-/** The token and the trace context of a call. */
+/// The token and the trace context of a call.
 public final class Headers {
   private static final Metadata.Key<String> AUTHORIZATION = key("authorization");
   private static final Metadata.Key<String> TRACEPARENT = key("traceparent");
 
   private Headers() {}
 
-  /** For a service of your own: refuses every call without this token. */
+  /// For a service of your own: refuses every call without this token.
   public static ServerInterceptor requiring(String token) {
     byte[] expected = ("Bearer " + token).getBytes(UTF_8);
     return new ServerInterceptor() {

@@ -17,7 +17,7 @@ import tertulia.v1.Declaration;
 import tertulia.v1.Question;
 import tertulia.v1.QuestionAnswer;
 
-/** A component's link to one gateway, across one call after another. */
+/// A component's link to one gateway, across one call after another.
 final class Link {
   private static final System.Logger LOG = System.getLogger("tertulia");
 
@@ -33,7 +33,7 @@ final class Link {
     gateway = pairing.connect(address);
   }
 
-  /** Returns only with a final refusal. */
+  /// Returns only with a final refusal.
   Status stayAttached() throws InterruptedException {
     try {
       while (true) {
@@ -75,7 +75,7 @@ final class Link {
     String name =
         declaration.getName() + " " + response.getKindCase().name().toLowerCase(Locale.ROOT);
     Span span = Tracing.span(name).setParent(Tracing.parent(response.getTraceparent())).startSpan();
-    try (var current = span.makeCurrent()) {
+    try (var _ = span.makeCurrent()) {
       var answer = QuestionAnswer.newBuilder().setQuestionId(response.getQuestion().getId());
       try {
         synchronized (component.handling) {
@@ -99,20 +99,26 @@ final class Link {
   }
 
   private void dispatch(AttachResponse response, QuestionAnswer.Builder answer) {
-    Question question = response.getQuestion();
-    if (response.hasEvent()) {
-      component.handle(response.getEvent());
-    } else if (response.hasPicked()) {
-      var picked = response.getPicked();
-      component.picked(picked.getProposal(), picked.getConversationId());
-    } else if (response.hasAction()) {
-      component.act(response.getAction());
-    } else if (question.hasCall()) {
-      answer.setResult(component.evaluate(question.getCall()));
-    } else if (question.hasTurn()) {
-      component
-          .reply(question.getTurn(), question.getConversationId())
-          .ifPresent(proposal -> answer.setProposal(proposal.toBuilder().clearUnfinished()));
+    switch (response.getKindCase()) {
+      case EVENT -> component.handle(response.getEvent());
+      case PICKED -> {
+        var picked = response.getPicked();
+        component.picked(picked.getProposal(), picked.getConversationId());
+      }
+      case ACTION -> component.act(response.getAction());
+      case QUESTION -> ask(response.getQuestion(), answer);
+      default -> {}
+    }
+  }
+
+  private void ask(Question question, QuestionAnswer.Builder answer) {
+    switch (question.getKindCase()) {
+      case CALL -> answer.setResult(component.evaluate(question.getCall()));
+      case TURN ->
+          component
+              .reply(question.getTurn(), question.getConversationId())
+              .ifPresent(proposal -> answer.setProposal(proposal.toBuilder().clearUnfinished()));
+      default -> {}
     }
   }
 }

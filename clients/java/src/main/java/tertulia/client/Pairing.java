@@ -4,6 +4,7 @@ import static com.google.gson.FieldNamingPolicy.LOWER_CASE_WITH_UNDERSCORES;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import com.google.common.base.Splitter;
 import com.google.common.net.HostAndPort;
 import com.google.common.net.InetAddresses;
 import com.google.gson.GsonBuilder;
@@ -21,17 +22,16 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
 
-/**
- * What {@code tertulia devices add} writes. Any address but loopback always gets TLS.
- *
- * @param address HOST:PORT, or those of several gateways with commas between them
- * @param certificate PEM; the only one to trust. Empty trusts the usual authorities
- * @param serverName expected in the certificate, in place of the address's host
- */
+/// What `tertulia devices add` writes. Any address but loopback always gets TLS.
+///
+/// @param address HOST:PORT, or those of several gateways with commas between them
+/// @param certificate PEM; the only one to trust. Empty trusts the usual authorities
+/// @param serverName expected in the certificate, in place of the address's host
 public record Pairing(
     String address, String token, boolean tls, String certificate, String serverName) {
 
   public Pairing {
+    address = Objects.requireNonNullElse(address, "");
     certificate = Objects.requireNonNullElse(certificate, "");
     serverName = Objects.requireNonNullElse(serverName, "");
   }
@@ -41,7 +41,7 @@ public record Pairing(
     String problem = file + " is not a pairing from `tertulia devices add`";
     try {
       Pairing pairing = json.create().fromJson(Files.readString(file), Pairing.class);
-      if (pairing == null || pairing.address == null || pairing.token == null) {
+      if (pairing == null || pairing.addresses().isEmpty() || pairing.token == null) {
         throw new IOException(problem);
       }
       return pairing;
@@ -51,17 +51,17 @@ public record Pairing(
   }
 
   public List<String> addresses() {
-    return List.of(address.strip().split("\\s*,\\s*"));
+    return Splitter.on(',').trimResults().omitEmptyStrings().splitToList(address);
   }
 
-  /** A channel for the stub of any service. Each call carries the token and the current trace. */
+  /// A channel for the stub of any service. Each call carries the token and the current trace.
   public ManagedChannel connect(String to) {
     boolean plain = !tls && isLoopback(HostAndPort.fromString(to).getHost());
     var channel =
         Grpc.newChannelBuilder(to, plain ? InsecureChannelCredentials.create() : trusted())
             .keepAliveTime(10, SECONDS)
             .keepAliveTimeout(10, SECONDS)
-            .proxyDetector(target -> null) // speech and tokens go where they were sent
+            .proxyDetector(_ -> null) // speech and tokens go where they were sent
             .intercept(Headers.adding(token));
     if (!plain && !serverName.isEmpty()) {
       channel.overrideAuthority(serverName);
@@ -69,7 +69,7 @@ public record Pairing(
     return channel.build();
   }
 
-  /** Without the token. */
+  /// Without the token.
   @Override
   public String toString() {
     return "Pairing[" + address + "]";

@@ -6,7 +6,7 @@ import java.util.concurrent.ArrayBlockingQueue;
 import java.util.concurrent.BlockingQueue;
 import java.util.function.Consumer;
 
-/** Hands on the responses of one call, and lets a thread wait for its end. */
+/// Hands on the responses of one call, and lets a thread wait for its end.
 final class Responses<T> implements StreamObserver<T> {
   private final Consumer<T> receiver;
   private final BlockingQueue<Status> ended = new ArrayBlockingQueue<>(1);

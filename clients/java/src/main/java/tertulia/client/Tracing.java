@@ -9,7 +9,7 @@ import io.opentelemetry.context.propagation.TextMapGetter;
 import java.util.HashMap;
 import java.util.List;
 
-/** Spans go to the application's own OpenTelemetry, if it has one. */
+/// Spans go to the application's own OpenTelemetry, if it has one.
 final class Tracing {
   private static final W3CTraceContextPropagator W3C = W3CTraceContextPropagator.getInstance();
   private static final String HEADER = "traceparent";

@@ -1,4 +1,4 @@
-package tertulia.examples;
+import module java.base;
 
 import com.google.common.net.HostAndPort;
 import io.grpc.Status;
@@ -7,11 +7,6 @@ import io.grpc.stub.StreamObserver;
 import java.awt.Color;
 import java.awt.Rectangle;
 import java.awt.image.BufferedImage;
-import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.util.UUID;
-import java.util.concurrent.TimeUnit;
 import javax.imageio.ImageIO;
 import tertulia.client.Headers;
 import tertulia.v1.Annotation;
@@ -26,11 +21,9 @@ import tertulia.v1.VisionServiceGrpc;
 import tertulia.v1.WatchRequest;
 import tertulia.v1.WatchResponse;
 
-/**
- * A whole service in place of Tertulia's own: vision that finds a red marker, and no faces. It
- * listens on loopback, at the port and for the token of its argument, PAIRING.json.
- */
-public final class MarkerVision extends VisionServiceGrpc.VisionServiceImplBase {
+/// A whole service in place of Tertulia's own: vision that finds a red marker, and no faces. It
+/// listens on loopback, at the port and for the token of its argument, PAIRING.json.
+final class MarkerVision extends VisionServiceGrpc.VisionServiceImplBase {
   @Override
   public StreamObserver<WatchRequest> watch(StreamObserver<WatchResponse> responses) {
     return new StreamObserver<>() {
@@ -59,7 +52,7 @@ public final class MarkerVision extends VisionServiceGrpc.VisionServiceImplBase 
     BufferedImage image;
     try {
       image = ImageIO.read(frame.getImage().getData().newInput());
-    } catch (IOException broken) {
+    } catch (IOException _) {
       image = null;
     }
     if (image == null) {
@@ -98,7 +91,7 @@ public final class MarkerVision extends VisionServiceGrpc.VisionServiceImplBase 
     return box;
   }
 
-  public static void main(String[] arguments) throws InterruptedException {
+  void main(String[] arguments) throws InterruptedException {
     ImageIO.setUseCache(false); // or frames would pass through files
     Launcher.launch(
         arguments,
@@ -109,10 +102,10 @@ public final class MarkerVision extends VisionServiceGrpc.VisionServiceImplBase 
                       new InetSocketAddress(InetAddress.getLoopbackAddress(), port))
                   .permitKeepAliveTime(5, TimeUnit.SECONDS) // the gateway pings every 10 s
                   .intercept(Headers.requiring(pairing.token()))
-                  .addService(new MarkerVision())
+                  .addService(this)
                   .build()
                   .start();
-          System.out.println("ready");
+          IO.println("ready");
           server.awaitTermination();
         });
   }

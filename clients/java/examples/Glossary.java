@@ -1,13 +1,7 @@
-package tertulia.examples;
-
 import static java.util.regex.Pattern.CASE_INSENSITIVE;
 
-import java.util.Locale;
-import java.util.Map;
-import java.util.Optional;
-import java.util.UUID;
-import java.util.regex.MatchResult;
-import java.util.regex.Pattern;
+import module java.base;
+
 import tertulia.client.Component;
 import tertulia.v1.Annotation;
 import tertulia.v1.Declaration;
@@ -19,8 +13,8 @@ import tertulia.v1.Proposal;
 import tertulia.v1.Ruler;
 import tertulia.v1.Turn;
 
-/** A component that marks a lab's jargon in each turn, and explains it. Argument: PAIRING.json. */
-public final class Glossary extends Component {
+/// A component that marks a lab's jargon in each turn, and explains it. Argument: PAIRING.json.
+final class Glossary extends Component {
   private static final Map<String, String> TERMS =
       Map.of(
           "lidar", "Lidar measures distance by timing pulses of laser light.",
@@ -74,7 +68,7 @@ public final class Glossary extends Component {
     return term.group().toLowerCase(Locale.ROOT);
   }
 
-  public static void main(String[] arguments) throws InterruptedException {
-    Launcher.launch(arguments, new Glossary()::run);
+  void main(String[] arguments) throws InterruptedException {
+    Launcher.launch(arguments, this::run);
   }
 }

@@ -1,13 +1,10 @@
-package tertulia.examples;
+import module java.base;
 
 import io.grpc.StatusRuntimeException;
 import io.opentelemetry.sdk.autoconfigure.AutoConfiguredOpenTelemetrySdk;
-import java.io.IOException;
-import java.nio.file.Path;
-import java.util.Map;
 import tertulia.client.Pairing;
 
-/** What the examples share: the pairing file, tracing, and a line for each failure. */
+/// What the examples share: the pairing file, tracing, and a line for each failure.
 final class Launcher {
   interface Program {
     void run(Pairing pairing) throws IOException, InterruptedException;
