@@ -1,10 +1,16 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(tertulia LANGUAGES C CXX)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "Tertulia needs GCC 16 or later, and this is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)  # there are none, and looking reads each file twice
+
 find_package(Protobuf REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(grpc REQUIRED IMPORTED_TARGET grpc++)
-find_program(GRPC_CPP_PLUGIN grpc_cpp_plugin REQUIRED)
+find_package(gRPC CONFIG REQUIRED)
 
 set(TERTULIA_SERVICES "" CACHE STRING "Further protos to make stubs of, such as vision;speaker")
 set(contract ${CMAKE_CURRENT_SOURCE_DIR}/../../proto)
@@ -12,16 +18,18 @@ set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
 
 add_library(tertulia_protocol STATIC)
-target_compile_features(tertulia_protocol PUBLIC cxx_std_17)
+target_compile_features(tertulia_protocol PUBLIC cxx_std_23)
+# Debian's Abseil includes <ciso646>, which warns since C++20.
+target_compile_options(tertulia_protocol PUBLIC -Wno-cpp)
 target_include_directories(tertulia_protocol SYSTEM PUBLIC ${generated})
-target_link_libraries(tertulia_protocol PUBLIC PkgConfig::grpc protobuf::libprotobuf)
+target_link_libraries(tertulia_protocol PUBLIC gRPC::grpc++ protobuf::libprotobuf)
 
 # Generates the messages of one proto, and with GRPC its stubs too.
 function(tertulia_generate root name)
   set(sources ${generated}/${name}.pb.cc)
   if(GRPC IN_LIST ARGN)
     list(APPEND sources ${generated}/${name}.grpc.pb.cc)
-    set(stubs --grpc_out=${generated} --plugin=protoc-gen-grpc=${GRPC_CPP_PLUGIN})
+    set(stubs --grpc_out=${generated} --plugin=protoc-gen-grpc=$<TARGET_FILE:gRPC::grpc_cpp_plugin>)
   endif()
   add_custom_command(
     OUTPUT ${sources}
@@ -58,7 +66,7 @@ target_include_directories(tertulia PUBLIC include)
 target_link_libraries(tertulia PUBLIC tertulia_protocol)
 target_compile_options(tertulia PRIVATE -Wall -Wextra)
 
-if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+if(PROJECT_IS_TOP_LEVEL)
   foreach(example chat listen navigation)
     add_executable(${example} examples/${example}.cc)
     target_link_libraries(${example} PRIVATE tertulia::tertulia)

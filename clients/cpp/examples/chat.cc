@@ -2,6 +2,7 @@
 //
 //   chat PAIRING.json [SPEAKER]
 #include <iostream>
+#include <print>
 
 #include "tertulia/conversation.h"
 
@@ -13,11 +14,12 @@ int main(int argc, char** argv) try {
   for (std::string line; !conversation.Over() && std::getline(std::cin, line);) {
     if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
     const tertulia::v1::Answer answer = conversation.Ask(line);
-    std::cerr << "trace " << answer.trace_id() << "\n";
-    std::cout << answer.reply().text() << std::endl;
+    std::println(stderr, "trace {}", answer.trace_id());
+    std::println("{}", answer.reply().text());
+    std::fflush(stdout);
   }
   conversation.Close();
 } catch (const tertulia::Error& error) {
-  std::cerr << "chat: " << error.what() << "\n";
+  std::println(stderr, "chat: {}", error.what());
   return 1;
 }

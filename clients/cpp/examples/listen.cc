@@ -3,6 +3,7 @@
 //   arecord -q -t raw -f S16_LE -r 16000 | listen PAIRING.json [SPEAKER]
 #include <cstdlib>
 #include <iostream>
+#include <print>
 #include <thread>
 
 #include "tertulia/conversation.h"
@@ -13,7 +14,7 @@ constexpr int kRate = 16'000;
 constexpr int kBlockBytes = 2 * 512;  // 32 ms
 
 [[noreturn]] void Fail(const tertulia::Error& error) {
-  std::cerr << "listen: " << error.what() << "\n";
+  std::println(stderr, "listen: {}", error.what());
   std::_Exit(1);  // the other thread may be waiting for input
 }
 
@@ -35,17 +36,17 @@ int main(int argc, char** argv) try {
   open.set_output(v1::OUTPUT_TEXT);
   tertulia::Conversation conversation(tertulia::Pairing::Load(argc > 1 ? argv[1] : nullptr), open,
                                       argc > 2 ? argv[2] : "");
-  std::thread microphone(Stream, std::ref(conversation));
+  std::jthread microphone(Stream, std::ref(conversation));
   try {
     while (const auto response = conversation.Next()) {
       if (!response->has_answer()) continue;
       const v1::Answer& answer = response->answer();
-      std::cout << answer.turn().signal().text() << "\t" << answer.reply().text() << std::endl;
+      std::println("{}\t{}", answer.turn().signal().text(), answer.reply().text());
+      std::fflush(stdout);
     }
   } catch (const tertulia::Error& error) {
     Fail(error);
   }
-  microphone.join();
 } catch (const tertulia::Error& error) {
   Fail(error);
 }

@@ -6,8 +6,9 @@
 
 #include <cctype>
 #include <cmath>
-#include <iostream>
+#include <format>
 #include <map>
+#include <print>
 
 #include "tertulia/component.h"
 
@@ -64,8 +65,7 @@ class Navigation : public tertulia::Component {
     } else {
       const Point from = kMap.at(room_), to = goal->second;
       const long metres = std::lround(std::hypot(to.x - from.x, to.y - from.y));
-      result.set_reply(metres ? "Going to the " + goal->first + ", " + std::to_string(metres) +
-                                    " metres away."
+      result.set_reply(metres ? std::format("Going to the {}, {} metres away.", goal->first, metres)
                               : "I am there already.");
     }
     return result;
@@ -74,7 +74,8 @@ class Navigation : public tertulia::Component {
   void Act(const v1::FunctionCall& call) override {
     const Point goal = kMap.at(Place(call));
     room_ = Place(call);
-    std::cout << "goal " << goal.x << " " << goal.y << std::endl;
+    std::println("goal {} {}", goal.x, goal.y);
+    std::fflush(stdout);
   }
 
   std::string room_ = "hall";
@@ -85,6 +86,6 @@ int main(int argc, char** argv) try {
   if (!google::protobuf::TextFormat::ParseFromString(kDeclaration, &declaration)) return 1;
   Navigation(declaration).Run(tertulia::Pairing::Load(argc > 1 ? argv[1] : nullptr));
 } catch (const tertulia::Error& error) {
-  std::cerr << "navigation: " << error.what() << "\n";
+  std::println(stderr, "navigation: {}", error.what());
   return 1;
 }

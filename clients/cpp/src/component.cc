@@ -1,7 +1,7 @@
 #include "tertulia/component.h"
 
 #include <algorithm>
-#include <iostream>
+#include <print>
 #include <thread>
 #include <typeinfo>
 
@@ -19,24 +19,14 @@ v1::Proposal Say(const std::string& text) {
 }
 
 void Component::Run(const Pairing& pairing) {
-  std::vector<std::thread> threads;
+  std::vector<std::jthread> threads;
   for (const std::string& address : pairing.addresses) {
-    std::lock_guard lock(state_);
-    Link* link = &links_.emplace_back();
-    link->declaration = declaration_;
-    threads.emplace_back([&, address, link] { StayAttached(pairing, address, *link); });
+    std::lock_guard lock(linking_);
+    Link& link = links_.emplace_back(declaration_);
+    threads.emplace_back([&] { StayAttached(pairing, address, link); });
   }
-  for (std::thread& thread : threads) thread.join();
+  threads.clear();  // waits for them
   if (failure_) throw *failure_;
-}
-
-void Component::Stop() {
-  std::lock_guard lock(state_);
-  stopped_ = true;
-  for (Link& link : links_) {
-    if (link.call) link.call->TryCancel();
-  }
-  stop_.notify_all();
 }
 
 void Component::Annotate(const v1::Event& event, const v1::Mention& mention) {
@@ -66,7 +56,7 @@ void Component::Publish(const std::string& conversation_id, const std::string& t
 void Component::SendToAll(const v1::AttachRequest& request) {
   std::vector<Link*> links;
   {
-    std::lock_guard lock(state_);
+    std::lock_guard lock(linking_);
     for (Link& link : links_) links.push_back(&link);
   }
   for (Link* link : links) link->Send(request);
@@ -80,13 +70,10 @@ void Component::Link::Send(v1::AttachRequest request) {
 
 void Component::StayAttached(const Pairing& pairing, const std::string& address, Link& link) {
   const auto gateway = v1::ComponentService::NewStub(pairing.Connect(address));
-  std::unique_lock state(state_);
-  while (!stopped_) {
+  while (!stop_.stop_requested()) {
     grpc::ClientContext context;
     pairing.Authorize(context);
-    link.call = &context;
-    state.unlock();
-
+    const std::stop_callback hang_up(stop_.get_token(), [&context] { context.TryCancel(); });
     const auto stream = gateway->Attach(&context);
     const auto write_to = [&link](decltype(link.stream) open) {
       std::lock_guard lock(link.writing);
@@ -99,17 +86,12 @@ void Component::StayAttached(const Pairing& pairing, const std::string& address,
     for (v1::AttachResponse response; stream->Read(&response);) Receive(response, link);
     write_to(nullptr);
     const grpc::Status status = stream->Finish();
-
-    state.lock();
-    link.call = nullptr;
-    if (!stopped_ && !status.ok() && status.error_code() != grpc::UNAVAILABLE) {
+    if (status.ok() || status.error_code() == grpc::UNAVAILABLE) {
+      std::this_thread::sleep_for(200ms);
+    } else if (stop_.request_stop()) {  // the first refusal, and not the echo of a Stop
       failure_.emplace(status.error_code(), status.error_message());
-      break;
     }
-    stop_.wait_for(state, 200ms, [this] { return stopped_; });
   }
-  state.unlock();
-  Stop();
 }
 
 void Component::Receive(const v1::AttachResponse& response, Link& link) {
@@ -120,7 +102,7 @@ void Component::Receive(const v1::AttachResponse& response, Link& link) {
   }
   if (!response.has_question() && !response.sequence()) return;
   if (response.dropped() > link.dropped) {
-    std::cerr << "tertulia: the gateway has dropped " << response.dropped() << " deliveries\n";
+    std::println(stderr, "tertulia: the gateway has dropped {} deliveries", response.dropped());
   }
   link.dropped = response.dropped();
 
@@ -132,7 +114,7 @@ void Component::Receive(const v1::AttachResponse& response, Link& link) {
     std::lock_guard lock(handling_);
     Dispatch(response, answer);
   } catch (const std::exception& error) {  // its message may quote someone
-    std::cerr << "tertulia: " << position.name() << " threw " << typeid(error).name() << "\n";
+    std::println(stderr, "tertulia: {} threw {}", position.name(), typeid(error).name());
   }
   if (response.has_question()) {
     answer.mutable_answer()->set_question_id(response.question().id());

@@ -6,8 +6,9 @@
 #include <grpcpp/create_channel.h>
 
 #include <cstdlib>
+#include <format>
 #include <fstream>
-#include <sstream>
+#include <ranges>
 
 #include "tertulia/tracing.h"
 
@@ -29,17 +30,18 @@ Pairing Pairing::Load(const char* path) {
   if (!path) path = std::getenv("TERTULIA_PAIRING");
   if (!path) throw Error(grpc::INVALID_ARGUMENT, "name a file from `tertulia devices add`");
   std::ifstream file(path);
-  if (!file) throw Error(grpc::NOT_FOUND, std::string("cannot read ") + path);
+  if (!file) throw Error(grpc::NOT_FOUND, std::format("cannot read {}", path));
   std::string json(std::istreambuf_iterator<char>(file), {});
-  if (json.rfind("\xEF\xBB\xBF", 0) == 0) json.erase(0, 3);  // as Notepad saves it
+  if (json.starts_with("\xEF\xBB\xBF")) json.erase(0, 3);  // as Notepad saves it
 
   google::protobuf::Struct parsed;
   const bool well_formed = google::protobuf::util::JsonStringToMessage(json, &parsed).ok();
   auto& fields = *parsed.mutable_fields();
   Pairing pairing;
-  std::istringstream addresses(fields["address"].string_value());
-  for (std::string address; std::getline(addresses >> std::ws, address, ',');) {
-    pairing.addresses.push_back(address.substr(0, address.find(' ')));
+  std::string addresses = fields["address"].string_value();
+  std::erase(addresses, ' ');
+  for (const auto address : std::views::split(addresses, ',')) {
+    if (!address.empty()) pairing.addresses.emplace_back(std::from_range, address);
   }
   pairing.token = fields["token"].string_value();
   pairing.tls = fields["tls"].bool_value();
@@ -47,7 +49,7 @@ Pairing Pairing::Load(const char* path) {
   pairing.server_name = fields["server_name"].string_value();
   if (!well_formed || pairing.addresses.empty() || pairing.token.empty()) {
     throw Error(grpc::INVALID_ARGUMENT,
-                std::string(path) + " is not a pairing from `tertulia devices add`");
+                std::format("{} is not a pairing from `tertulia devices add`", path));
   }
   return pairing;
 }

@@ -1,6 +1,7 @@
 #include "tertulia/conversation.h"
 
 #include <algorithm>
+#include <format>
 #include <random>
 
 namespace tertulia {
@@ -16,9 +17,7 @@ constexpr std::size_t kMaxRequestBytes = 4 * 1024 * 1024 - 100;
 
 std::string NewId() {
   std::random_device random;
-  std::string id = "c";
-  for (int part = 0; part < 4; ++part) id += "-" + std::to_string(random());
-  return id;
+  return std::format("{:08x}{:08x}{:08x}{:08x}", random(), random(), random(), random());
 }
 
 bool MayStartTurn(const Request& request) {
@@ -37,23 +36,18 @@ Conversation::Conversation(Pairing pairing, v1::Open open, std::string speaker,
       open_(std::move(open)) {
   if (pairing_.addresses.empty()) throw Error(grpc::INVALID_ARGUMENT, "a pairing needs an address");
   if (open_.conversation_id().empty()) open_.set_conversation_id(NewId());
-  thread_ = std::thread([this] { StayConnected(); });
+  thread_ = std::jthread([this] { StayConnected(); });
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] { return opened_ || over_; });
   if (opened_) return;
-  lock.unlock();
-  thread_.join();
   throw failure_.value_or(Error(grpc::ABORTED, "the conversation did not open"));
 }
 
 Conversation::~Conversation() {
-  {
-    std::lock_guard lock(mutex_);
-    over_ = true;
-    if (call_) call_->TryCancel();
-  }
+  std::lock_guard lock(mutex_);
+  over_ = true;
+  if (call_) call_->TryCancel();
   changed_.notify_all();
-  thread_.join();
 }
 
 std::uint64_t Conversation::Send(Request request) {
@@ -154,7 +148,7 @@ grpc::Status Conversation::Call(v1::GatewayService::Stub& gateway) {
   }
   const std::unique_ptr<Stream> stream = gateway.Converse(&context);
   stream->Write(opening);
-  std::thread writer;
+  std::jthread writer;
   for (v1::ConverseResponse response; stream->Read(&response);) {
     std::unique_lock lock(mutex_);
     if (response.has_opened() && !writer.joinable()) {
@@ -162,7 +156,7 @@ grpc::Status Conversation::Call(v1::GatewayService::Stub& gateway) {
       if (!opened_) sequence_ = received;  // an earlier process may have held this conversation
       if (!response.opened().continued()) open_.set_received_sequence(0);
       opened_ = true;
-      writer = std::thread([&, received] { Write(*stream, received); });
+      writer = std::jthread([&, received] { Write(*stream, received); });
     }
     Receive(response, lock);
     changed_.notify_all();

@@ -8,6 +8,7 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdlib>
+#include <format>
 #include <future>
 #include <mutex>
 #include <random>
@@ -34,12 +35,10 @@ std::string Setting(const char* name, const std::string& otherwise = "") {
 
 std::uint64_t Now() { return std::chrono::system_clock::now().time_since_epoch() / 1ns; }
 
-std::string RandomHex(std::size_t length) {
+std::string RandomId() {
   thread_local std::random_device device;
   thread_local std::mt19937_64 random(std::uint64_t{device()} << 32 | device());
-  std::string hex(length, '0');
-  for (char& digit : hex) digit = kDigits[random() % 16];
-  return hex;
+  return std::format("{:016x}", random());
 }
 
 std::string Bytes(const std::string& hex) {
@@ -52,7 +51,7 @@ std::string Bytes(const std::string& hex) {
 
 // Version 00: 32 digits of trace id, 16 of span id and 2 of flags, with hyphens between them.
 bool IsTraceparent(const std::string& text) {
-  return text.size() == 55 && text.rfind("00-", 0) == 0 &&
+  return text.size() == 55 && text.starts_with("00-") &&
          text.find_first_not_of(kDigits, 3) == 35 && text.find_first_not_of(kDigits, 36) == 52 &&
          text.find_first_not_of(kDigits, 53) == std::string::npos;
 }
@@ -67,18 +66,9 @@ class Exporter {
     const auto scheme = url.find("://");
     const std::string rest = scheme == std::string::npos ? url : url.substr(scheme + 3);
     channel_ = grpc::CreateChannel(rest.substr(0, rest.find('/')),
-                                   url.rfind("http://", 0) == 0 ? grpc::InsecureChannelCredentials()
-                                                                : grpc::SslCredentials({}));
-    thread_ = std::thread([this] { Run(); });
-  }
-
-  ~Exporter() {
-    {
-      std::lock_guard lock(mutex_);
-      stopping_ = true;
-    }
-    stop_.notify_one();
-    if (thread_.joinable()) thread_.join();
+                                   url.starts_with("http://") ? grpc::InsecureChannelCredentials()
+                                                              : grpc::SslCredentials({}));
+    thread_ = std::jthread([this](std::stop_token stop) { Run(stop); });
   }
 
   void Add(otlp::Span span) {
@@ -87,12 +77,13 @@ class Exporter {
   }
 
  private:
-  void Run() {
+  void Run(std::stop_token stop) {
     for (bool last = false; !last;) {
       otlp::ScopeSpans batch;
       {
         std::unique_lock lock(mutex_);
-        last = stop_.wait_for(lock, 1s, [this] { return stopping_; });
+        pause_.wait_for(lock, stop, 1s, [] { return false; });
+        last = stop.stop_requested();
         batch.Swap(&unsent_);
       }
       if (batch.spans_size()) Send(std::move(batch));
@@ -119,10 +110,9 @@ class Exporter {
 
   std::shared_ptr<grpc::Channel> channel_;
   std::mutex mutex_;
-  std::condition_variable stop_;
-  bool stopping_ = false;
+  std::condition_variable_any pause_;
   otlp::ScopeSpans unsent_;
-  std::thread thread_;
+  std::jthread thread_;
 };
 
 Exporter& TheExporter() {
@@ -139,7 +129,7 @@ Scope::Scope(std::string traceparent) : outer_(std::exchange(current, std::move(
 Scope::~Scope() { current = std::move(outer_); }
 
 Span::Span(std::string name, const std::string& parent)
-    : name_(std::move(name)), trace_id_(RandomHex(32)), id_(RandomHex(16)), start_(Now()) {
+    : name_(std::move(name)), trace_id_(RandomId() + RandomId()), id_(RandomId()), start_(Now()) {
   if (IsTraceparent(parent)) {
     trace_id_ = parent.substr(3, 32);
     parent_id_ = parent.substr(36, 16);
@@ -160,7 +150,7 @@ Span::~Span() {
 }
 
 std::string Span::traceparent() const {
-  return "00-" + trace_id_ + "-" + id_ + (sampled_ ? "-01" : "-00");
+  return std::format("00-{}-{}-{:02d}", trace_id_, id_, sampled_);
 }
 
 }  // namespace tertulia

@@ -1,10 +1,10 @@
 // A component, which attaches to the gateway by one stream and serves all its conversations.
 #pragma once
 
-#include <condition_variable>
 #include <list>
 #include <mutex>
 #include <optional>
+#include <stop_token>
 
 #include "tertulia/connection.h"
 #include "tertulia/v1/components.grpc.pb.h"
@@ -25,7 +25,7 @@ class Component {
   void Run(const Pairing& pairing);
 
   // The rest may be called from any thread. While a gateway is away, what is sent to it is lost.
-  void Stop();
+  void Stop() { stop_.request_stop(); }
   void Annotate(const v1::Event& event, const v1::Mention& mention);
   // Speaks first. The proposal is dropped if a turn or a reply is under way.
   void Propose(const std::string& conversation_id, const v1::Proposal& proposal);
@@ -53,7 +53,6 @@ class Component {
   struct Link {
     v1::Declaration declaration;  // with the position to resume from
     std::uint64_t dropped = 0;
-    grpc::ClientContext* call = nullptr;  // guarded by state_
     std::mutex writing;
     grpc::ClientReaderWriter<v1::AttachRequest, v1::AttachResponse>* stream = nullptr;
 
@@ -66,12 +65,11 @@ class Component {
   void SendToAll(const v1::AttachRequest& request);
 
   const v1::Declaration declaration_;
+  std::stop_source stop_;
   std::mutex handling_;
-  std::mutex state_;  // guards all below
-  std::condition_variable stop_;
+  std::mutex linking_;  // guards links_
   std::list<Link> links_;
-  bool stopped_ = false;
-  std::optional<Error> failure_;
+  std::optional<Error> failure_;  // written only by the thread that stops the others
 };
 
 }  // namespace tertulia

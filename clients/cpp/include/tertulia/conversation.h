@@ -59,7 +59,7 @@ class Conversation {
   grpc::ClientContext* call_ = nullptr;
   std::optional<Error> failure_;
   std::optional<Span> turn_;
-  std::thread thread_;
+  std::jthread thread_;
 };
 
 }  // namespace tertulia
