@@ -57,7 +57,7 @@ services:
       TERTULIA_SERVICES__SPEAKER: models:7600
     volumes: [access:/access, data:/data]
   nats:
-    image: nats:2.11-alpine
+    image: nats:2.15-alpine
     restart: unless-stopped
     command: [--config, /etc/tertulia/nats.conf]
     configs: [{source: nats, target: /etc/tertulia/nats.conf}]
@@ -65,9 +65,9 @@ services:
     depends_on:
       store: {condition: service_healthy}  # by then the certificate has been made
   jaeger:
-    image: jaegertracing/all-in-one:1.75.0
+    image: jaegertracing/jaeger:2.23.0
     restart: unless-stopped
-    command: [--memory.max-traces=20000]
+    command: [--set=extensions.jaeger_storage.backends.some_storage.memory.max_traces=20000]
     ports: ["127.0.0.1:16686:16686"]
 
 configs:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-NATS_IMAGE = "nats:2.11-alpine"
+NATS_IMAGE = "nats:2.15-alpine"
 
 
 def free_port():

@@ -16,7 +16,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: nats
-          image: nats:2.11-alpine
+          image: nats:2.15-alpine
           args: [--config, /etc/tertulia/nats.conf]
           ports: [{name: client, containerPort: 4222}]
           readinessProbe: {httpGet: {path: /healthz, port: 8222}, periodSeconds: 2}

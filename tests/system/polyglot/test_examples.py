@@ -5,7 +5,6 @@ import subprocess
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-import httpx
 import pytest
 from PIL import Image
 
@@ -76,6 +75,19 @@ async def test_cpp_navigation_and_a_python_timer_are_reached_from_text(mesh, sta
         assert await line(navigation.stdout) == "goal -6 8"
 
 
+@pytest.mark.parametrize("name", ["navigation", "Glossary"])
+async def test_a_gateway_that_is_away_holds_up_neither_a_component_nor_its_refusal(
+    mesh, start, name
+):
+    with dead_end() as nowhere:
+        addresses = f"{nowhere},{mesh.server.pairing.address},"
+        pairing = replace(mesh.server.pairing, address=addresses)
+        await start(name, pairing)
+        await guests_arrive(mesh, name.lower())
+        refused = await start(name, replace(pairing, token="wrong"))
+        assert await refused.wait() == 1
+
+
 async def test_speech_from_cpp_moves_the_robot_once(mesh, start):
     navigation = await start("navigation", mesh.server.pairing)
     await guests_arrive(mesh, "navigation")
@@ -93,13 +105,14 @@ async def test_speech_from_cpp_moves_the_robot_once(mesh, start):
 
 
 @pytest.mark.parametrize("name", ["chat", "Chat"])
-async def test_an_edge_client_outlives_a_cut_and_a_restart(start_mesh, start, name):
+async def test_an_edge_client_outlives_a_cut_and_moves_to_another_gateway(start_mesh, start, name):
     mesh = await start_mesh()
     async with mesh.conversation() as talk:  # Ann consents, so her turns are stored
         await talk.ask(program="(Yield (Today))")
-    async with Cable(mesh.server.pairing.address) as cable:
-        with dead_end() as nowhere:
-            pairing = replace(mesh.server.pairing, address=f"{nowhere}, {cable.address}")
+    with dead_end() as nowhere:
+        async with Cable(mesh.server.pairing.address) as cable, Cable(nowhere) as spare:
+            addresses = f"{nowhere}, {cable.address},{spare.address}"
+            pairing = replace(mesh.server.pairing, address=addresses)
             chat = await start(name, pairing, "Ann")
             said = ["I live in Delft.", "I like jazz.", "Where do I live?"]
             assert await ask(chat, said[0])
@@ -109,8 +122,9 @@ async def test_an_edge_client_outlives_a_cut_and_a_restart(start_mesh, start, na
             cable.cut()
             assert await asking
             await mesh.stop()
+            cable.target = nowhere
             mesh = await start_mesh()
-            cable.target = mesh.server.pairing.address
+            spare.target = mesh.server.pairing.address
             assert "Delft" in await ask(chat, said[2])
             chat.stdin.close()
             assert await chat.wait() == 0
@@ -143,39 +157,37 @@ async def test_a_java_vision_service_conforms_and_takes_the_place_of_ours(
 
 
 @contextmanager
-def jaeger():
-    """Gives its OTLP address and that of its query API. Every port is on loopback."""
-    servers = "admin.http.", "collector.otlp.grpc.", "collector.otlp.http.", "http-server."
-    servers += tuple(f"{a}.{b}-server." for a in ("collector", "query") for b in ("grpc", "http"))
-    agents = "jaeger-binary", "jaeger-compact", "zipkin-compact"
-    listeners = [f"{s}host-port" for s in (*servers, *(f"processor.{a}.server-" for a in agents))]
-    ports = set()
-    while len(ports) < len(listeners):
-        ports.add(free_port())
-    at = {flag: f"127.0.0.1:{port}" for flag, port in zip(listeners, ports, strict=True)}
-    command = [program("jaeger-all-in-one"), "--collector.otlp.enabled", "--log-level=error"]
-    with subprocess.Popen([*command, *(f"--{flag}={at[flag]}" for flag in at)]) as process:
+def collector(file):
+    """An OpenTelemetry collector that writes each batch as a line of JSON. Gives its address."""
+    address = f"127.0.0.1:{free_port()}"
+    config = {
+        "receivers": {"otlp": {"protocols": {"grpc": {"endpoint": address}}}},
+        "exporters": {"file": {"path": str(file)}},
+        "service": {
+            "pipelines": {"traces": {"receivers": ["otlp"], "exporters": ["file"]}},
+            "telemetry": {"metrics": {"level": "none"}},
+        },
+    }
+    with subprocess.Popen([program("otelcol"), f"--config=yaml:{json.dumps(config)}"]) as process:
         try:
-            yield at["collector.otlp.grpc.host-port"], at["query.http-server.host-port"]
+            yield address
         finally:
             process.kill()
 
 
-async def read_back(query, trace_id, complete):
-    """The trace's spans by id, once they are complete."""
-    spans = {}
-    async with httpx.AsyncClient(trust_env=False) as client:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(60):
-                while not complete(spans):
-                    await asyncio.sleep(0.3)
-                    found = (await client.get(f"http://{query}/api/traces/{trace_id}")).json()
-                    for trace in found["data"] or ():
-                        for span in trace["spans"]:
-                            service = trace["processes"][span["processID"]]["serviceName"]
-                            parent = next((r["spanID"] for r in span["references"]), None)
-                            spans[span["spanID"]] = (service, span["operationName"]), parent
-    return spans
+def read_back(file, trace_id):
+    """The service and name of each of the trace's spans, and its parent, by id."""
+    *batches, _unfinished = file.read_text().split("\n")
+    return {
+        span["spanId"]: ((each["value"]["stringValue"], span["name"]), span.get("parentSpanId"))
+        for batch in batches
+        for process in json.loads(batch)["resourceSpans"]
+        for each in process["resource"]["attributes"]
+        if each["key"] == "service.name"
+        for scope in process["scopeSpans"]
+        for span in scope["spans"]
+        if span["traceId"] == trace_id
+    }
 
 
 async def test_one_trace_spans_cpp_the_gateway_python_services_and_java(start, tmp_path):
@@ -194,12 +206,12 @@ async def test_one_trace_spans_cpp_the_gateway_python_services_and_java(start, t
     }
 
     def complete(spans):
-        rooted = all(parent is None or parent in spans for _, parent in spans.values())
+        rooted = all(not parent or parent in spans for _, parent in spans.values())
         return rooted and wanted <= {name for name, _ in spans.values()}
 
-    data = tmp_path / "site"
+    data, file = tmp_path / "site", tmp_path / "spans.jsonl"
     with (
-        jaeger() as (otlp, query),
+        collector(file) as otlp,
         serving(data, "--only", "parser", **traced("parser")) as parser,
         serving(
             data,
@@ -211,7 +223,7 @@ async def test_one_trace_spans_cpp_the_gateway_python_services_and_java(start, t
         await start("Glossary", gateway.pairing, **traced("java-glossary"))
         options = {"output": v1.OUTPUT_TEXT, "consent_given": True}
         async with (
-            asyncio.timeout(120),
+            asyncio.timeout(300),
             Remote(gateway.pairing) as remote,
             Conversation(remote, "Ann", **options) as talk,
         ):
@@ -219,6 +231,9 @@ async def test_one_trace_spans_cpp_the_gateway_python_services_and_java(start, t
                 await asyncio.sleep(0.5)
         chat = await start("chat", gateway.pairing, "Ann", **traced("cpp-chat"))
         assert "pulses of laser light" in await ask(chat, "What is lidar?")
-        spans = await read_back(query, (await line(chat.stderr)).split()[-1], complete)
+        trace_id = (await line(chat.stderr)).split()[-1]
+        with suppress(TimeoutError):
+            await until(lambda: complete(read_back(file, trace_id)))
+        spans = read_back(file, trace_id)
     assert complete(spans), spans
     assert [name for name, parent in spans.values() if not parent] == [("cpp-chat", "client.turn")]
