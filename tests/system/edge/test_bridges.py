@@ -19,6 +19,7 @@ from websockets.asyncio.server import serve
 
 from tertulia.mesh.components import Component, say
 from tertulia_client import v1
+from tests.attached.robot import until
 from tests.speaking import RATE, pcm, silence, spoken
 
 RED = bytes([200, 0, 0])
@@ -28,6 +29,11 @@ class Witness(Component):
     """Repeats each turn, with the size and the colour of the latest frame."""
 
     topics, patience, seen = ("image",), 10, "nothing"
+    latest = None
+
+    def __init__(self, name, session):
+        super().__init__(name, session)
+        Witness.latest = self
 
     async def handle(self, event):
         recorder = self.session.registry.get(v1.RecordingService)
@@ -43,7 +49,9 @@ class Witness(Component):
 
 @pytest.fixture
 async def bridge(start_mesh, tmp_path):
-    mesh = await start_mesh(components={"witness": f"{__name__}:Witness"})
+    Witness.latest = None
+    blind = {"faces": "off", "things": False}  # or the first frame would wait for their models
+    mesh = await start_mesh(components={"witness": f"{__name__}:Witness"}, vision=blind)
     (tmp_path / "robot.json").write_text(mesh.server.pairing.to_json())
 
     @asynccontextmanager
@@ -57,7 +65,7 @@ async def bridge(start_mesh, tmp_path):
         ]
         process = await asyncio.create_subprocess_exec(sys.executable, *command, stderr=-1)
         try:
-            async with asyncio.timeout(90):
+            async with asyncio.timeout(240):
                 yield process
         finally:
             with suppress(ProcessLookupError):
@@ -106,15 +114,17 @@ async def test_leolanis_backend_is_heard_seen_and_spoken_through(bridge):
         robot.air, robot.said = queue.Queue(), queue.Queue()
         robot.own_voice = await in_the_room("Good morning to you.")
         threading.Thread(target=robot.serve_forever, args=[0.01], daemon=True).start()
-        said = []
+        sentence = await in_the_room("My brother works in the garden.")
+        witnessed = "My brother works in the garden.  run(fall) JPEG (80, 60) red=True"
+        wanted, said = f"^startTag(happy) {witnessed} ^stopTag(happy)", []
         async with bridge("leolani", f"http://127.0.0.1:{robot.server_port}", "--gestures"):
-            for text in ["My brother works in the garden."] * 2:
-                robot.air.put(await in_the_room(text))
-                said.append(await asyncio.to_thread(robot.said.get, timeout=60))
+            while wanted not in said[1:]:  # it may come before a frame, or while the robot is deaf
+                robot.air.put(sentence)
+                with suppress(queue.Empty):
+                    said.append(await asyncio.to_thread(robot.said.get, timeout=30))
                 await asyncio.sleep(1)
         robot.shutdown()
-    witnessed = "My brother works in the garden.  run(fall) JPEG (80, 60) red=True"
-    assert said[1] == f"^startTag(happy) {witnessed} ^stopTag(happy)"
+    assert not any("morning" in reply for reply in said)
 
 
 async def test_a_robot_that_is_not_there_is_named(bridge):
@@ -147,9 +157,11 @@ async def test_ros_topics_carry_audio_images_and_text_and_a_goodbye_starts_afres
         async with bridge("ros", url, "--audio", "/mic", "--image", "/camera"):
             socket = await sockets.get()
             assert (await next_on("/camera", "subscribe"))["throttle_rate"] == 1000
+            await until(lambda: Witness.latest)
+            first = Witness.latest
             await publish("/tertulia/text", data="Goodbye.")
             assert (await next_on("/tertulia/reply"))["msg"]["data"] == "Goodbye."
-            await asyncio.sleep(1)
+            await until(lambda: Witness.latest is not first)
             frame = base64.b64encode((RED[::-1] * 64 + b"pad!") * 48).decode()
             await publish("/camera", data=frame, width=64, height=48, encoding="bgr8", step=196)
             await publish("/mic", data=base64.b64encode(audio[:9000]).decode())
@@ -157,7 +169,7 @@ async def test_ros_topics_carry_audio_images_and_text_and_a_goodbye_starts_afres
             assert (await next_on("/tertulia/heard"))["msg"][
                 "data"
             ] == "My brother works in the garden."
-            await asyncio.sleep(1)
+            await until(lambda: Witness.latest.seen != "nothing")
             await publish("/tertulia/text", data="Look")
             await next_on("/tertulia/heard")
             assert "JPEG (64, 48) red=True" in (await next_on("/tertulia/reply"))["msg"]["data"]

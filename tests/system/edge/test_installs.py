@@ -5,7 +5,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.harness import serving
+
+pytestmark = pytest.mark.timeout(900)  # every dependency may have to be downloaded
 
 ROOT = Path(__file__).parents[3]
 CLEAN = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
