@@ -1,14 +1,17 @@
-"""What an attached component costs a turn, and what a vote between recognisers gains.
+"""What each SDK and an attached component cost a turn, and what a vote between recognisers gains.
 
 python -m benchmarks.polyglot --help
 """
 
 import asyncio
 import os
+import subprocess
+import sys
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 from types import SimpleNamespace
 
 import typer
@@ -18,11 +21,72 @@ from benchmarks.voice_clips import DataArgument, clips
 from benchmarks.voice_peers import site
 from tertulia.speech.recognition.service import Recognizer
 from tertulia_client import v1
+from tertulia_client.conversation import Conversation
+from tertulia_client.pairing import Pairing
+from tertulia_client.rpc import Remote
 from tertulia_gateway.attached.offers import Guests
 from tertulia_gateway.voter import RecognitionVoter, Voting
-from tests.harness import Mesh
+from tests.harness import Mesh, serving
 
 app = typer.Typer(add_completion=False)
+
+CPP, JAVA = (Path(__file__).parents[1] / "clients" / name for name in ("cpp", "java"))
+CHATS = {
+    "Python": [sys.executable, "-m", "benchmarks.polyglot", "chat"],
+    "Java": ["java", "-cp", JAVA / "target/tertulia.jar", JAVA / "examples/Chat.java"],
+    "C++": [CPP / "build/chat"],
+}
+STORY = "We walked along the river to the old mill, and on the way back it started to rain. "
+
+
+@app.command()
+def typed(turns: int = 100, long_turns: int = 15) -> None:
+    """Times a typed turn through each SDK's chat, from a line in to a line out. Build them first.
+
+    The clients take turns at one server, so that a change in the machine's load hits them alike.
+    """
+    with tempfile.TemporaryDirectory() as folder, serving(Path(folder)) as server, ExitStack() as s:
+        (pairing := Path(folder, "pairing.json")).write_text(server.pairing.to_json())
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        chats = {
+            name: s.enter_context(
+                subprocess.Popen([*command, pairing, speaker], text=True, **pipes)
+            )
+            for (name, command), speaker in zip(CHATS.items(), ("Ann", "Bob", "Eve"), strict=True)
+        }
+        for text in ("Hello.", "Yes.", *["What day is it?"] * 10):  # consent, then warming up
+            for chat in chats.values():
+                _ask(chat, text)
+        for text, count in ("What is the date today?", turns), ((STORY * 30)[:2000], long_turns):
+            rounds = [[_ask(chat, text) for chat in chats.values()] for _ in range(count)]
+            for name, answers in zip(chats, zip(*rounds, strict=True), strict=True):
+                times = [ms for ms, _ in answers]
+                figures = f"p50 {median(times):.1f} ms, p90 {quantiles(times, n=10)[-1]:.1f} ms"
+                print(f"{len(text)} characters, {name}: {figures} ({answers[-1][1]})")
+
+
+def _ask(chat: subprocess.Popen[str], text: str) -> tuple[float, str]:
+    time.sleep(0.03)  # what the server does after a turn is not the next client's doing
+    started = time.perf_counter()
+    print(text, file=chat.stdin, flush=True)
+    if not (reply := chat.stdout.readline()):
+        raise SystemExit(f"{chat.args[0]} has stopped")
+    return (time.perf_counter() - started) * 1000, reply.strip()
+
+
+@app.command(hidden=True)
+def chat(pairing: Path, speaker: str) -> None:
+    """What the examples in Java and C++ do, with the Python SDK."""
+
+    async def converse() -> None:
+        async with (
+            Remote(Pairing.load(pairing)) as remote,
+            Conversation(remote, speaker, output=v1.OUTPUT_TEXT) as talk,
+        ):
+            for line in sys.stdin:
+                print((await talk.ask(line.rstrip("\n"))).reply.text, flush=True)
+
+    asyncio.run(converse())
 
 
 @app.command()
