@@ -252,3 +252,14 @@ def test_a_no_to_an_answer_asks_for_what_is_right(site):
 def test_nobody_else_is_quoted_for_someone_unknown(site):
     site.ann.chats("I am at home all day.")
     assert "home" not in site.ann.recalls("What did Walter say about me?")
+
+
+def test_a_description_does_not_keep_repeating_the_name(site):
+    site.ann.tells("I", "drive", "a Volvo")
+    site.ann.tells("I", "live-in", "Delft")
+    assert site.bob.asks_about("Ann").startswith("Ann lives in Delft and drives a Volvo.")
+
+
+def test_a_widower_is_not_told_that_he_has_a_wife(site):
+    assert "sorry" in site.bob.tells("my wife", "die", "last year").text
+    assert not site.bob.asks("I", "be", "married").startswith("Yes")

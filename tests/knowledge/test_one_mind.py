@@ -64,3 +64,9 @@ def test_what_the_calendar_lacks_may_have_been_told(site):
     site.ann.chats("The recital is on the first Sunday of June.")
     assert "first Sunday of June" in site.bob.says(when, "When is the recital?").text
     assert "June" not in site.speaker("").says(when, "When is the recital?").text
+
+
+def test_a_manager_is_the_one_whom_she_named_herself(site):
+    site.ann.tells("my boss", "be", "Rob")
+    site.bob.tells("Ann's boss", "be", "Helen")
+    assert "Rob" in site.bob.says(f"(Yield (FindManager {person('Ann')}))").text

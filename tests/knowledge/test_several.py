@@ -42,3 +42,11 @@ def test_whose(site):
     for noun, name in (("cat", "Pixel"), ("daughter", "Mei")):
         answer = site.bob.asks(f'(Related (Wh "who") "{noun}")', "be", name)
         assert answer.startswith(f"{name} is Ann's {noun}.")
+
+
+def test_they_are_still_the_two_after_a_word_on_one_of_them(site):
+    site.ann.tells("my boss", "be", "Helen")
+    two_brothers(site.ann)
+    site.ann.tells("Karim", "like", "swimming")
+    site.ann.tells("they", "be", "twins")
+    assert "Karim and Tarek are 7 years old" in site.ann.tells("they", "be", "7").text

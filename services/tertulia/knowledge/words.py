@@ -27,6 +27,7 @@ TIME = re.compile(
     r"|(to)?nights?|mornings?|afternoons?|evenings?|noon|week(end)?s?|months?|years?|o.clock"
     r"|summer|winter|autumn)\b"
 )
+DEATH = re.compile(r"(die|pass-away)\b")  # as a relation
 # Spellings of one sound, in the order in which they are applied. Vowels stay apart, unlike in
 # Soundex or Metaphone, which would make one person of Mira, Mary and Mario.
 SOUNDS = [

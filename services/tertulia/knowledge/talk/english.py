@@ -39,6 +39,7 @@ NEGATED = {
     "must": "must not",
 }
 STILL_SO = re.compile(r"(?i)\bbeen (?!to )(\w+ ){1,3}(since|for .*(year|month|week)s)\b")
+BE = ("is", "are", "was", "were")
 DOUBLES = re.compile(r"[^aeiou]*[aeiou][^aeiouwxy]|prefer|begin|forget|travel")
 
 
@@ -142,12 +143,21 @@ def joined(clauses: Iterable[str]) -> str:
     for clause in clauses:
         last, parts = kept[-1].split() if kept else [], clause.split()
         shared = next((at for at, (a, b) in enumerate(zip(last, parts, strict=False)) if a != b), 0)
-        if shared > 1 and parts[shared] in PREPOSITIONS and parts[shared - 1] not in ("is", "are"):
+        if shared > 1 and parts[shared] in PREPOSITIONS and parts[shared - 1] not in BE:
             rest = " ".join(parts[shared:])
             kept[-1] += f" {rest}" * (rest not in kept[-1])
         else:
             kept.append(clause)
     return listed(kept)
+
+
+def named_once(name: str, clauses: list[str]) -> list[str]:
+    """Makes one clause of those that start with a name for which there is no "he" or "she"."""
+    alike = [c for c in clauses if c.startswith(f"{name} ") and not re.search(",| and ", c)]
+    if len(alike) < 2:
+        return clauses
+    merged = f"{name} {listed(clause.removeprefix(f'{name} ') for clause in alike)}"
+    return [merged if c == alike[0] else c for c in clauses if c not in alike[1:]]
 
 
 def when(then: datetime, now: datetime) -> str:

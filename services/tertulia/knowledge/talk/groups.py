@@ -7,7 +7,7 @@ from tertulia.knowledge.facts import Node
 from tertulia.knowledge.talk.meaning import PRONOUNS, Known, Phrase, Pronoun, Related, Statement, Wh
 from tertulia.knowledge.talk.referents import Resolver
 from tertulia.knowledge.talk.scene import Scene
-from tertulia.knowledge.talk.ties import is_group, members
+from tertulia.knowledge.talk.ties import GENDERS, is_group, members
 from tertulia.knowledge.words import is_plural
 
 
@@ -30,14 +30,16 @@ def for_each(scene: Scene, resolver: Resolver, statement: Statement) -> list[Sta
 
 
 def _spoken_of(scene: Scene) -> list[Node]:
-    """The group, or else the several people, in the latest turn that has any."""
+    """The several people, or else the group, in the latest turn that has any."""
     for _, turn in groupby(scene.focus, lambda focus: focus.turn_id):
         nodes = [focus.node for focus in turn if not focus.noun]
         people = [node for node in nodes if node.is_person and node.iri != scene.speaker.iri]
+        if len(people) > 1:
+            return people
         if groups := list(filter(is_group, nodes)):
             return groups[:1]
-        if people:
-            return people * (len(people) > 1)
+        if people and not people[0].types & GENDERS:  # who may be called "they"
+            break
     return []
 
 

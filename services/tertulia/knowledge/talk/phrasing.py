@@ -125,9 +125,10 @@ class Phrasing:
         if latest.relation in ("see", "hear") and latest.subject == AGENT.iri:
             return f"that was {when}"
         sources = list(dict.fromkeys(self.name(fact.source) for fact in facts))[:3][::-1]
-        if len(sources) > 1:
-            return f"{listed(sources)} told me, most recently {when}"
-        return f"{sources[0]} told me {when}"
+        who = listed(sorted(sources, key=lambda name: name != "you"))
+        if len(sources) > 1 and self.when(min(facts)) != when:
+            return f"{who} told me, most recently {when}"
+        return f"{who} told me {when}"
 
     def reported(self, *facts: Fact) -> str:
         """A clause, with whose word it is if the speaker only passed it on."""

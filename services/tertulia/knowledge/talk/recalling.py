@@ -82,7 +82,7 @@ def recall(scene: Scene, question: str) -> bool:
             is_apt &= not topic & names
         is_apt &= len(words(hit.turn.text)) >= MIN_TELLING_WORDS
         if (shared or is_apt) and (not hit.turn.text.endswith("?") or "ask" in wanted):
-            if topic and not shared:
+            if 2 * len(shared) < len(topic):
                 scene.context.tell("This is the closest that I can find.")
             scene.context.tell(_quote_stored(scene, hit, topic))
             return True

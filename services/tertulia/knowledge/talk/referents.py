@@ -153,6 +153,8 @@ class Resolver:
         if QUALIFIER.match(key(noun)):  # "my big sister" is not the little one
             exact = [one for one in found if fold(key(noun)) in one[0].types]
             found = exact or [one for one in found if not any("-" in t for t in one[0].types)]
+        if self._ontology.one_subject(self._ontology.link(noun)[0]):  # Ann knows her own boss best
+            found = [one for one in found if one[1].source == owner.iri] or found
         if found:
             node = self._choose(related, [node for node, _ in found])
             self._scene.draw_on(fact for member, fact in found if member.iri == node.iri)

@@ -4,7 +4,7 @@ from itertools import islice
 
 from tertulia.dataflow import NoMatch, Problem, Refusal
 from tertulia.knowledge.facts import AGENT, Fact, Node
-from tertulia.knowledge.talk.english import sentence, verb_phrase
+from tertulia.knowledge.talk.english import named_once, sentence, verb_phrase
 from tertulia.knowledge.talk.meaning import Referent, Related, Speaker, Statement, Wh
 from tertulia.knowledge.talk.phrasing import Phrasing, grouped
 from tertulia.knowledge.talk.scene import Scene
@@ -22,6 +22,8 @@ def say(scene: Scene, found: list[Fact], opening: str = "") -> None:
     facts, rivals = _sides(scene, found[:MAX_FACTS])
     groups = grouped(facts)[:MAX_CLAUSES]
     clauses = [phrasing.reported(*sorted(group)) for group in groups]
+    if (name := phrasing.name(facts[0].subject)) != "you":
+        clauses = named_once(name, clauses)
     clauses[0] = opening * (not rivals) + clauses[0]
     clauses[-1] += ", among others" * (len(found) > MAX_FACTS and len(groups[-1]) > 1)
     for clause in _credited(scene, phrasing, clauses, [f for group in groups for f in group]):
@@ -85,7 +87,7 @@ def unknown(scene: Scene, mentioned: list[Node], triple: Triple) -> Problem:
     is_own = isinstance(owner, Node) and owner.iri == scene.speaker.iri
     may_ask = is_own and scene.view.listener.hears_own_secrets
     if triple.noun and isinstance(owner, Node):
-        word = "when" if value == Wh("when") else "what" if owner is subject else "who"
+        word = value.word if isinstance(value, Wh) else "who"
         noun = f"{phrasing.possessive(owner.iri)} {triple.noun}"
         verb = "are" if is_plural(triple.noun) else "is"
         if may_ask:

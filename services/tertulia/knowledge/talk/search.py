@@ -22,7 +22,7 @@ from tertulia.knowledge.talk.meaning import Statement, Wh
 from tertulia.knowledge.talk.scene import Scene
 from tertulia.knowledge.talk.ties import groups_with, members
 from tertulia.knowledge.talk.triples import Triple
-from tertulia.knowledge.words import key
+from tertulia.knowledge.words import DEATH, key
 from tertulia_client import v1
 
 FOUND = 7  # one more than is said, to know that there is more
@@ -164,12 +164,15 @@ class Search:
             yield fact if fact.former else fact._replace(former=True, auxiliary="")
 
     def _spouses(self) -> Iterator[Fact]:
-        """Whoever has a wife is married."""
+        """Whoever has a wife is married, while she lives."""
         state, who = self._triple.object, self._exact.subject
         if self._triple.relation == "be" and isinstance(state, Node) and state.name == "married":
             relations = self._ontology.narrower("be-spouse-of")
             yield from self._view.affirmed(Pattern(who, relations))
-            yield from self._view.affirmed(Pattern(None, relations, who))
+            for fact in self._view.affirmed(Pattern(None, relations, who)):
+                died = [*filter(DEATH.match, self._view.relations("subject", [fact.subject]))]
+                if not self._view.has(Pattern([fact.subject], died)):
+                    yield fact
 
     def _instead(self) -> Iterator[Fact]:
         """Whether they live in Delft is answered by their living in Leiden."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from tertulia.dataflow import Context, FollowUp, Puzzled
 from tertulia.dataflow.functions.answers import NO_SENTENCE
-from tertulia.knowledge.facts import Fact, Node
+from tertulia.knowledge.facts import AGENT, Fact, Node
 from tertulia.knowledge.talk.changes import corrected, ended
 from tertulia.knowledge.talk.claims import record_claim, record_links
 from tertulia.knowledge.talk.clarifying import Request
@@ -18,7 +18,7 @@ from tertulia.knowledge.talk.referents import Resolver
 from tertulia.knowledge.talk.scene import Scene
 from tertulia.knowledge.talk.secrets import PROMISE, WISH, amends_a_secret
 from tertulia.knowledge.talk.thoughts import Reflection, Thought
-from tertulia.knowledge.words import is_plural, key
+from tertulia.knowledge.words import DEATH, is_plural, key
 from tertulia_client import v1
 
 OPENINGS = ("Okay, {}", "Got it, {}", "I see, {}", "All right, {}")
@@ -28,7 +28,6 @@ PAUSE, LONG_PAUSE = 2, 6
 MAX_ECHOED_WORDS = 20
 UPSET = (v1.EMOTION_SADNESS, v1.EMOTION_FEAR, v1.EMOTION_ANGER)
 OWN = re.compile(r"\bwith my (\w+)")
-LOSS = re.compile(r"(die|pass-away)\b")
 EVASIVE = re.compile(r"(?i)\b(no idea|not sure|dunno|(don['’]?t|do not) know|never mind|nothing)\b")
 
 
@@ -55,7 +54,8 @@ class Telling(Request):
             is_upset = self._is_upset(scene, facts, thoughts)
             context.tell(_acknowledgement(scene, phrasing, facts, is_upset))
             context.ask((), Said(IF_MISHEARD))
-            if not self.is_confirmation:  # its thoughts have just been said
+            # The thoughts on a confirmation have just been said.
+            if not self.is_confirmation and facts[0].subject != AGENT.iri:
                 self._remark(scene, thoughts, events[0], may_ask=not (scene.is_secret or is_upset))
             earlier = thread.last_told if self.is_answer else ()
             told = (*earlier, scene.said.id, context.turn.signal.id)
@@ -100,7 +100,7 @@ class Telling(Request):
         is_plain = all(one.positive for one in self.statements)
         is_plain &= not any(one.kind == "cardinality_conflict" for one in thoughts)
         sounds_sad = is_plain and scene.context.turn.emotion in UPSET
-        is_loss = any(fact.positive and LOSS.match(fact.relation) for fact in facts)
+        is_loss = any(fact.positive and DEATH.match(fact.relation) for fact in facts)
         return is_loss or ((is_sad or sounds_sad) and not is_taste)
 
     def _remark(
@@ -130,6 +130,8 @@ def _acknowledgement(scene: Scene, phrasing: Phrasing, facts: list[Fact], is_ups
     """Saying it back lets the speaker notice what was misheard."""
     if scene.is_secret:
         return PROMISE
+    if all(fact.subject == AGENT.iri and fact.relation == "be" for fact in facts):
+        return "Thanks for telling me what you think of me."
     if is_upset:
         return "I'm sorry to hear that."
     # Of "I have a cat called Pickle", the naming says it all.
