@@ -59,13 +59,15 @@ async def test_newcomers_are_refused_only_while_replies_queue(start_mesh, monkey
             return await stack.enter_async_context(mesh.conversation(**options))
 
         held = await join(microphone=MICROPHONE)
-        await asyncio.gather(*(crowded.run(workers.Priority.REPLY, compute) for _ in range(25)))
+        await asyncio.gather(
+            *(crowded.run(workers.Priority.RECOGNITION, compute) for _ in range(35))
+        )
         with pytest.raises(Fault, match="fully used"):
             await join(microphone=MICROPHONE)
         for conversation in held, await join():
             assert (await conversation.ask(program="(Greet)")).reply.text
         while crowded.strained:
-            await crowded.run(workers.Priority.REPLY, int)
+            await crowded.run(workers.Priority.RECOGNITION, int)
         await join(microphone=MICROPHONE)
 
 

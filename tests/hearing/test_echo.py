@@ -103,7 +103,9 @@ def test_an_echo_that_starts_when_a_headset_is_unplugged_is_found(model):
     reply = spoken("ljspeech", REPLY)
     unplugged = echo(reply, -6, 0.3)
     unplugged[: 75 * FRAME] = 0
-    frames = speech_frames(model, cleaned(reply, mix(5, NOISE, (0.15, unplugged))))
+    canceller = EchoCanceller()
+    canceller.play(soxr.resample(reply, 16000, 22050), 22050)
+    frames = speech_frames(model, listen(canceller, mix(5, NOISE, (0.15, unplugged))))
     assert not np.any(frames > 90)
 
 

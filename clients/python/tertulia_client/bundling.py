@@ -10,7 +10,7 @@ from tertulia_client import v1
 
 SILENCE_BUNDLE_SECONDS = 0.25
 SPEECH_BUNDLE_SECONDS = 0.16
-SETTLED_SECONDS = 1.2  # after the last sound; until then the gateway is timing a pause
+SETTLED_SECONDS = 1.2  # after the last sound; until then, or a reply, the gateway times a pause
 ONSET_SECONDS = 0.1
 RECENT_BLOCKS = 64  # whose lowest peak is the room's level, and whose highest is the voice's
 FAINTEST = 40  # of 32768
@@ -38,7 +38,8 @@ class Bundler:
         self._quiet_seconds = self._quiet_seconds + seconds if peak < 2 * room else 0
         self._held += block
         held_seconds = len(self._held) / self._bytes_a_second
-        if self._quiet_seconds > SETTLED_SECONDS and held_seconds < SILENCE_BUNDLE_SECONDS:
+        settled = self._quiet_seconds > (ONSET_SECONDS if playing else SETTLED_SECONDS)
+        if settled and held_seconds < SILENCE_BUNDLE_SECONDS:
             return b""
         if self._loud_seconds > ONSET_SECONDS and held_seconds < SPEECH_BUNDLE_SECONDS:
             return b""

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from tertulia.mesh import telemetry
 from tertulia.mesh.events import new_id
 from tertulia.mesh.session import Session
-from tertulia.vision.pictures import open_image
+from tertulia.vision.pictures import upright_size
 from tertulia_client import v1
 from tertulia_client.rpc import Fault, closing
 
@@ -34,7 +34,7 @@ class Camera:
         self._responses: AsyncIterator[v1.WatchResponse] | None = None
 
     def show(self, image: v1.Image) -> None:
-        width, height = open_image(image).size
+        width, height = upright_size(image)
         now = self._session.now()
         extent = v1.ImageExtent(width=width, height=height)
         if self._frame is None:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tertulia.mesh.reading import read_text
 from tertulia.speech.hearing import FRAME, SAMPLE_RATE, Microphone, VoiceActivity, VoiceModel
 from tertulia_client.recordings import BYTES_A_SECOND, MICROPHONE
 from tertulia_client.rpc import invalid
@@ -64,10 +65,7 @@ def read_clip(path: Path, model: VoiceModel) -> Remark:
 
 
 def read_lines(path: Path) -> list[Remark]:
-    try:
-        lines = enumerate(path.read_text("utf-8-sig").splitlines(), 1)
-    except UnicodeDecodeError:
-        raise invalid(f"{path}: save it as UTF-8") from None
+    lines = enumerate(read_text(path).splitlines(), 1)
     return [Remark(f"{path.name}:{n}", text=line.strip()) for n, line in lines if line.strip()]
 
 

@@ -1,4 +1,4 @@
-"""Runs inference off the event loop: a thread a core, and the most urgent work first."""
+"""Runs inference off the event loop: a long job a core, and the most urgent work first."""
 
 import asyncio
 import contextvars
@@ -18,14 +18,15 @@ from tertulia.mesh import telemetry
 
 MEMORY_SECONDS = 5
 BUSY_SHARE = 0.12  # a few conversations stay below it
-STRAINED_SECONDS = 0.15  # the mean wait of each of the several steps of a reply
+STRAINED_SECONDS = 0.4  # the mean wait of a finished turn for its recognition
 
 
 class Priority(IntEnum):
-    REPLY = 0  # someone is waiting in silence for this
-    PLAYBACK = 1  # the rest of a reply that has started
-    PARTIAL = 2  # a transcript of someone who is still speaking
-    BACKGROUND = 3  # vision, indexing
+    REPLY = 0  # a brief step, for which someone is waiting in silence
+    RECOGNITION = 1  # the long one
+    PLAYBACK = 2  # the rest of a reply that has started
+    PARTIAL = 3  # a transcript of someone who is still speaking
+    BACKGROUND = 4  # vision, indexing
 
 
 class Workers:
@@ -35,15 +36,17 @@ class Workers:
         self._order = itertools.count()
         self._threads = threads
         self._reply_wait = self._share = self._measured_at = 0.0
-        self._urgent = self._start(threads, self._work)
-        # Background work has a thread of its own that the kernel runs only on an idle core,
-        # since a long job on a shared thread could not be put aside for speech.
+        self._long = self._start(threads, self._work)
+        # Work cannot be put aside, so brief steps would each wait for another turn's recognition.
+        self._brief = self._start(threads, self._work)
+        # Background work has a thread of its own that the kernel runs only on an idle core.
         self._idle = self._start(1, self._work_when_idle)
 
     @property
     def busy(self) -> bool:
         """Whether optional work should be skipped: speech work is under way, or soon will be."""
-        return self._urgent.unfinished_tasks > 0 or self._share_used() > BUSY_SHARE
+        under_way = self._long.unfinished_tasks + self._brief.unfinished_tasks
+        return under_way > 0 or self._share_used() > BUSY_SHARE
 
     @property
     def strained(self) -> bool:
@@ -54,7 +57,8 @@ class Workers:
         """Work that is cancelled before it starts never runs."""
         result: Future[T] = Future()
         job = partial(contextvars.copy_context().run, work, *arguments)
-        jobs = self._idle if priority is Priority.BACKGROUND else self._urgent
+        lanes = {Priority.REPLY: self._brief, Priority.BACKGROUND: self._idle}
+        jobs = lanes.get(priority, self._long)
         jobs.put((priority, next(self._order), time.monotonic(), job, result))
         return await asyncio.wrap_future(result)
 
@@ -80,8 +84,8 @@ class Workers:
         if result.set_running_or_notify_cancel():
             now = time.monotonic()
             telemetry.queue_wait.record(now - queued, {"queue": priority.name.lower()})
-            if priority is Priority.REPLY:
-                self._reply_wait += (now - queued - self._reply_wait) / 16
+            if priority is Priority.RECOGNITION:
+                self._reply_wait += (now - queued - self._reply_wait) / 8
             spent = time.thread_time()
             try:
                 result.set_result(job())

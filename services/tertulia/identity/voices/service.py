@@ -1,7 +1,5 @@
 """SpeakerService."""
 
-from pathlib import Path
-
 import numpy as np
 import soxr
 from grpc import StatusCode
@@ -44,7 +42,7 @@ class Speakers:
             case ["pyannote", checkpoint]:
                 self._encoder = Pyannote(checkpoint)
             case path:
-                self._encoder = Filterbank(registry.config.data / Path(":".join(path)).expanduser())
+                self._encoder = Filterbank(registry.config.path(":".join(path)))
         self._encoder(VoiceSample(np.sin(np.arange(SAMPLE_RATE // 2, dtype=np.float32)), 1))
 
     async def embed_voice(self, request: v1.EmbedVoiceRequest) -> v1.EmbedVoiceResponse:

@@ -76,7 +76,7 @@ class EchoCanceller:
             return frame
         self._idle_frames += 1
         if self._path.absent and self._is_steady(frame):
-            self._path.skip(self._unplayed.read(FRAME))
+            self._path.skip(self._unplayed.read(FRAME, roughly=True))
             return frame
         heard = spectrum(self._heard)
         power = np.abs(heard) ** 2

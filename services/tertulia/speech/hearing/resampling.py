@@ -52,12 +52,18 @@ class Resampler:
         """Makes the last samples available, as if silence followed."""
         self.write(np.zeros(self._lookahead, np.float32))
 
-    def read(self, count: int) -> Samples:
-        """The next `count` samples, with silence for those that are not available."""
+    def read(self, count: int, *, roughly: bool = False) -> Samples:
+        """The next `count` samples, with silence for those that are not available.
+
+        `roughly` takes the nearest samples unfiltered, in a tenth of the time.
+        """
         output = np.zeros(count, np.float32)
         count = min(count, self.available)
         if self.rate == SAMPLE_RATE:
             output[:count] = self._input[:count]
+        elif roughly:
+            nearest = (self._position + self.rate * np.arange(count)) / SAMPLE_RATE - 0.5
+            output[:count] = self._input[(nearest + self._lookahead).astype(np.intp)]
         elif count:
             phases, taps = self._filters.shape
             start, fraction = np.divmod(self._position + self.rate * np.arange(count), SAMPLE_RATE)

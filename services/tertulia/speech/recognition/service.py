@@ -42,7 +42,7 @@ class Recognizer:
         self._whisper.transcribe(np.zeros(FRAME, np.float32))
 
     async def recognize(self, request: v1.RecognizeRequest) -> v1.RecognizeResponse:
-        priority = Priority.PARTIAL if request.partial else Priority.REPLY
+        priority = Priority.PARTIAL if request.partial else Priority.RECOGNITION
         return await compute(priority, partial(self._recognize, request), not request.partial)
 
     async def transcribe(
