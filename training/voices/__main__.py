@@ -24,7 +24,10 @@ from tertulia.mesh.models import Models
 from tertulia.mesh.registry import Registry
 
 SPEEDS = (0.9, 1, 1.1)  # each makes another voice of a recording
+# These three were chosen on this data, by cross-validation over its readers.
 SHRINKAGE = 1.0
+DROPPED = 4  # directions, along which rooms and noise move a voice the most
+BETWEEN_SHRINKAGE = 20.0
 # The share of comparisons between two different people that may pass, in the worst condition.
 # With six people enrolled, the first lets 3% of strangers in.
 CONFIDENT, DOUBTFUL = 0.005, 0.05
@@ -43,11 +46,20 @@ def conditions(sound: Floats, kitchen: Floats, random: np.random.Generator) -> l
     return [sound, room, with_noise(sound, hiss, 15), with_noise(sound, clatter, 15)]
 
 
+def whitening(deviations: Floats, shrinkage: float) -> Floats:
+    """Its last columns are for the directions of the largest deviations."""
+    spread, axes = np.linalg.eigh(deviations.T @ deviations)
+    return axes / np.sqrt(spread / spread.mean() + shrinkage)
+
+
 def fit(voices: Floats) -> tuple[Floats, Floats]:
-    """From voices x samples x 256: their centre, and a whitening of how one voice varies."""
-    within = (voices - voices.mean(axis=1, keepdims=True)).reshape(-1, voices.shape[-1])
-    spread, axes = np.linalg.eigh(within.T @ within / len(within))
-    return voices.mean(axis=(0, 1)), axes / np.sqrt(spread / spread.mean() + SHRINKAGE)
+    """From voices x samples x 256: their centre, and a whitening of how one voice varies.
+
+    A milder one of how voices differ follows, so that sex and pitch alone do not make two alike.
+    """
+    means, centre = voices.mean(axis=1), voices.mean(axis=(0, 1))
+    within = whitening((voices - means[:, None]).reshape(-1, len(centre)), SHRINKAGE)[:, :-DROPPED]
+    return centre, within @ whitening((means - centre) @ within, BETWEEN_SHRINKAGE)
 
 
 def project(vectors: Floats, centre: Floats, matrix: Floats) -> Floats:
