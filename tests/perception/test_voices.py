@@ -60,7 +60,7 @@ async def test_the_speaker_is_decided_for_each_turn(mesh):
         assert "Delft" in (await say(talk, ANN, "Where do I live?")).reply.text
         for text in ("What do you know about me?", "Who am I?"):
             stranger = await say(talk, BOB, text)
-            assert stranger.turn.speaker == v1.Identity()
+            assert stranger.turn.speaker == v1.Identity(guest_id=stranger.turn.speaker.guest_id)
             assert not {"Ann", "Delft"} & set(stranger.reply.text.replace(".", " ").split())
 
     await enroll(mesh, "Bob", voice=BOB)
@@ -92,7 +92,8 @@ async def test_giving_someone_elses_name_unlocks_and_enrols_nothing(mesh):
         await say(talk, BOB, "Hello, my name is Robert.")
         await say(talk, BOB, "Yes.")
         answer = await say(talk, BOB, "Where do I live?")
-    assert answer.turn.speaker == v1.Identity(name="Robert", assurance=v1.ASSURANCE_CLAIMED)
+    who = answer.turn.speaker
+    assert (who.person_id, who.name, who.assurance) == ("", "Robert", v1.ASSURANCE_CLAIMED)
     assert "Delft" not in answer.reply.text
     assert len(await templates(mesh, "Robert")) == len(SENTENCES)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tertulia.mesh.models import Models
-from tertulia.mesh.workers import Priority
+from tertulia.mesh.workers import Priority, Workers
 from tertulia.speech.networks import Network, compute
 from tertulia.speech.synthesis import phonemes
 from tertulia.speech.synthesis.service import RECIPE
@@ -112,7 +112,8 @@ def test_a_mark_without_a_space_after_it_is_not_read_out(text):
     assert phonemes.sentences(text.replace(" ", "", 1), "en") == phonemes.sentences(text, "en")
 
 
-async def test_only_an_awaited_job_with_no_others_gets_the_second_core(voice_folder):
+async def test_only_an_awaited_job_with_no_others_gets_the_second_core(voice_folder, monkeypatch):
+    monkeypatch.setattr(Workers, "loaded", False)
     vocoder, latent = Network(voice_folder / "vocoder.onnx"), np.zeros((1, 192, 1, 2), np.float32)
     vocoder._helped = Mock()
     work, release = partial(vocoder.run, {"latent": latent}), threading.Event()

@@ -264,6 +264,8 @@ class Actor:
             if self._voice.playback:
                 self._voice.playback.resume()
             return
+        if guess.dropped:
+            telemetry.queue_drops.add(1, {"queue": "turns"})
         await self._voice.make_way()
         with turn.traced():
             decision = await self._mind.commit(guess.decision, sequence)

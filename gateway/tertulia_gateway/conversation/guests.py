@@ -24,9 +24,9 @@ class Guest:
     def identity(self, assurance: v1.Assurance) -> v1.Identity:
         """`assurance` is how sure it is that this guest is the one who speaks."""
         if not self.name:
-            return v1.Identity()
+            return v1.Identity(guest_id=self.id)
         if self.name_is_taken:
-            return v1.Identity(name=self.name, assurance=v1.ASSURANCE_CLAIMED)
+            return v1.Identity(name=self.name, assurance=v1.ASSURANCE_CLAIMED, guest_id=self.id)
         assurance = assurance if self.consent else v1.ASSURANCE_CLAIMED
         return v1.Identity(person_id=self.id, name=self.name, assurance=assurance)
 

@@ -26,6 +26,7 @@ class Guess:
     decision: Decision
     speech: Speech | None = None
     completeness: float = 1
+    dropped: bool = False  # the speech had waited too long to be recognised
 
 
 class OpenTurn:
@@ -123,8 +124,8 @@ class OpenTurn:
         return Guess(decision, completeness=given_parse(heard.completeness, turn))
 
     async def skip(self) -> Guess:
-        telemetry.queue_drops.add(1, {"queue": "turns"})
-        return Guess(apology(self._turn("", 0), "Sorry, I fell behind and missed that."))
+        sorry = apology(self._turn("", 0), "Sorry, I fell behind and missed that.")
+        return Guess(sorry, dropped=True)
 
     async def read(self, request: v1.ConverseRequest, presence: Presence, mind: Mind) -> Guess:
         turn = self._turn(request.text.strip(), 0)

@@ -43,15 +43,19 @@ class Workers:
         self._idle = self._start(1, self._work_when_idle)
 
     @property
+    def loaded(self) -> bool:
+        """Whether more speech work is likely at any moment."""
+        return self._share_used() > BUSY_SHARE
+
+    @property
     def busy(self) -> bool:
-        """Whether optional work should be skipped: speech work is under way, or soon will be."""
-        under_way = self._long.unfinished_tasks + self._brief.unfinished_tasks
-        return under_way > 0 or self._share_used() > BUSY_SHARE
+        """Whether optional work should be skipped, because speech work is under way."""
+        return self._long.unfinished_tasks + self._brief.unfinished_tasks > 0
 
     @property
     def strained(self) -> bool:
         """Whether replies have lately had to queue for so long that people notice."""
-        return self._reply_wait > STRAINED_SECONDS and self._share_used() > BUSY_SHARE
+        return self._reply_wait > STRAINED_SECONDS and self.loaded
 
     async def run[T](self, priority: Priority, work: Callable[..., T], *arguments: Any) -> T:
         """Work that is cancelled before it starts never runs."""

@@ -40,7 +40,7 @@ async def compute[T](priority: Priority, work: Callable[[], T], awaited: bool) -
 
 class Network:
     """A second thread nearly halves the time on a free core, and only adds work on a busy one.
-    So a job has it while there is no other. It takes a second copy of the weights."""
+    So a job has it while no other is wanted or likely. It takes a second copy of the weights."""
 
     def __init__(self, file: Path, second_core: bool = False) -> None:
         self._alone = session(file)
@@ -49,5 +49,5 @@ class Network:
 
     def run(self, inputs: dict[str, Any]) -> Any:
         job = _job.get() or _Job()
-        helped = self._helped if job.awaited and len(_wanted) == 1 else None
+        helped = self._helped if job.awaited and len(_wanted) == 1 and not workers.loaded else None
         return (helped or self._alone).run(self.outputs, inputs, job.options)
