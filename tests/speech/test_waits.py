@@ -38,3 +38,11 @@ def test_a_brief_answer_to_a_question_is_taken_as_whole(speech_ms, prompted, ans
 def test_only_well_understood_words_shorten_the_wait(text, program, confidence, at_once):
     turn = v1.Turn(signal={"text": text}, program=program, confidence=confidence)
     assert (Timing().wait(given_parse(0.5, turn)) == Timing().shortest_wait) == at_once
+
+
+def test_a_request_in_doubt_waits_less_than_a_story():
+    request, story = (
+        Timing().wait(given_parse(0.65, v1.Turn(program=program)))
+        for program in ("(Yield (Create (Lunch)))", "(SmallTalk)")
+    )
+    assert Timing().shortest_wait < request < story

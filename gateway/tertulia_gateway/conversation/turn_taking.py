@@ -41,14 +41,18 @@ class Timing:
 
 
 def given_parse(completeness: float, turn: v1.Turn) -> float:
-    """A question or a statement that the parser is sure of is probably whole. A command is not,
-    since its details tend to come one by one."""
-    program, text = turn.program, turn.signal.text
-    states = program.startswith((cues.STATEMENT, "(Introduce ", cues.GOODBYE, cues.YES))
-    whole = text.endswith((".", "!") if states else "?") and (
-        states or program.startswith("(Yield ")
-    )
-    return _likelier(completeness) if whole and turn.confidence >= 0.8 else completeness
+    """A question or a statement that the parser is sure of is probably whole.
+
+    A command's details tend to come one by one, but with shorter pauses than a story's.
+    """
+    program, text, sure = turn.program, turn.signal.text, turn.confidence >= 0.8
+    if program.startswith((cues.STATEMENT, "(Introduce ", cues.GOODBYE, cues.YES)):
+        return _likelier(completeness) if sure and text.endswith((".", "!")) else completeness
+    if sure and program.startswith("(Yield ") and text.endswith("?"):
+        return _likelier(completeness)
+    if program.startswith(("(Yield ", "(Fence")) and completeness >= 0.63:
+        return max(completeness, 0.75)
+    return completeness
 
 
 def _likelier(chance: float) -> float:
