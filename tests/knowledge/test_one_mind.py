@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.knowledge.talking import Site
+from tests.knowledge.talking import YES, Site
 
 ANYONE = "(^(Recipient) EmptyStructConstraint)"
 
@@ -70,3 +70,9 @@ def test_a_manager_is_the_one_whom_she_named_herself(site):
     site.ann.tells("my boss", "be", "Rob")
     site.bob.tells("Ann's boss", "be", "Helen")
     assert "Rob" in site.bob.says(f"(Yield (FindManager {person('Ann')}))").text
+
+
+def test_a_question_that_was_parsed_as_a_yes_books_nothing(site):
+    site.ann.says(lunch_with("Ann"))
+    assert site.ann.says(YES, "Did that work?").text.endswith("?")
+    assert site.ann.says(YES, "Yes.").text.endswith(".")

@@ -188,3 +188,9 @@ def test_the_next_stranger_hears_nothing_of_the_last(site):
     says("first", f"(Yield (Tell {claim('I', 'live-in', 'Breda')}))")
     assert "Breda" not in says("second", "(RepeatAgent)") + says("second", where)
     assert "Breda" in says("first", where)
+
+
+def test_what_follows_can_you_keep_a_secret_is_one(site):
+    site.ann.says('(AboutAgent "privacy")', "Can you keep a secret?")
+    site.ann.tells("I", "buy", "a boat", text="I'm buying a boat.")
+    assert "boat" not in site.bob.asks("Ann", "buy", "?what")

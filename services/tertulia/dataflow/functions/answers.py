@@ -26,6 +26,8 @@ NO_SENTENCE = "I'm not sure what you mean by that. Can you say it in a whole sen
 MOST_REPEATED = 3
 LIST_IN_MIND = 2  # requests
 SURE = 0.6
+# "Did that work?" is no yes, however sure the parser is. "Do it" is one, and so is "Can you?".
+ASKS = re.compile(r"\W*(did|does|is|was|has|have) (that|this|it|you)\b", re.I)
 PLAIN_YES = re.compile(r"\W*(yes|yeah|yep|sure|ok|okay)\W*(please|thanks|thank you)?\W*$", re.I)
 
 
@@ -202,7 +204,7 @@ def _is_clear(context: Context) -> bool:
     """A doubtful parse never writes: "how about one?" may be taken for "book that one"."""
     turn = context.turn
     plain = context.node.function == "ConfirmAndReturnAction" and PLAIN_YES.match(turn.signal.text)
-    return bool(plain) or not 0 < turn.confidence < SURE
+    return bool(plain) or not (0 < turn.confidence < SURE or ASKS.match(turn.signal.text))
 
 
 def _confirms(request: Node) -> bool:

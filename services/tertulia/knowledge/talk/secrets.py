@@ -17,6 +17,7 @@ WISH = re.compile(
     r"(?i)\bbetween (us|you and me|ourselves)\b|\b(don['’]?t|do not|never) tell\b|\bin confidence\b"
     r"|\bkeep (it|this|that) (private|(a )?secret|to yourself)|\b(it|this|that)(['’]s| is) a secret"
 )
+ANNOUNCEMENT = re.compile(r"(?i)\byou keep a secret\W*$")
 MAX_ASIDE_WORDS = 4
 STILL_IN_MIND = 2  # requests: the statement, and one question about it
 LOOKED_AT = 24  # earlier claims that a new one may replace
@@ -78,8 +79,9 @@ def guard(context: Context) -> None:
     thread = context.state(Conversation).threads.get(whose(context), Thread())
     is_wished = WISH.search(context.turn.signal.text) or "(Privately " in context.turn.program
     is_announced = thread.confides_next and len(words(context.turn.signal.text)) > MAX_ASIDE_WORDS
-    if is_wished or is_announced:
+    announces = bool(ANNOUNCEMENT.search(context.turn.signal.text))
+    if is_wished or is_announced or announces:
         scene = Scene(context)
         scene.is_secret = True
-        scene.update(confides_next=False)
+        scene.update(confides_next=announces)
         scene.close()
