@@ -25,6 +25,12 @@ def Snooze(minutes: int) -> int:
     return minutes
 
 
+@function
+def Brew(seconds: int) -> int:
+    return seconds
+
+
+example("Brew the tea for three minutes", "(Yield (Brew 180L))")
 example("Snooze the alarm for 5 minutes", "(Yield (Snooze 5L))")
 example("Add milk to the shopping list", '(Yield (AddToList "milk"))')
 example("We need to buy eggs", '(Yield (AddToList "eggs"))')

@@ -49,6 +49,11 @@ def test_times_are_set_apart(text, when):
         ("switch off the lights in the living room", ['(Switch "living room" false)']),
         ("turn the bedroom light on", ['(Switch "bedroom" true)']),
         ("start a timer for 25 minutes", ["(StartTimer (toMinutes 25.0))"]),
+        ("set a timer for an hour and a half", ["(StartTimer (toMinutes 90.0))"]),
+        ("set a timer for 2 hours and 15 minutes", ["(StartTimer (toMinutes 135.0))"]),
+        ("set a 30 second timer", ["(StartTimer (toMinutes 0.5))"]),
+        ("snooze the alarm for half an hour", ["(Snooze 30L)"]),
+        ("Brew the tea for 5 minutes", ["(Brew 300L)"]),
         ("snooze my alarm for twelve minutes", ["(Snooze 12L)"]),
     ],
 )
@@ -71,7 +76,8 @@ def test_built_in_domains_keep_their_turns(parse, text, function):
 
 
 def test_a_number_is_not_taken_in_another_unit(parse):
-    assert "Snooze" not in parse("Snooze the alarm for 2 hours")
+    assert "(Snooze 120L)" in parse("Snooze the alarm for 2 hours")
+    assert "Snooze" not in parse("Snooze the alarm for 90 seconds")
 
 
 def test_a_follow_up_applies_only_after_its_function(parse):

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from tertulia.dataflow.checking import check
 from tertulia.dataflow.library import Library
-from tertulia.dataflow.lispress import Expression, LispressError, walk
+from tertulia.dataflow.lispress import Call, Expression, LispressError, Literal, walk
 from tertulia.mesh.embedder import Embedder
 from tertulia.parser.smcalflow.context import Exchange, functions
 from tertulia.parser.smcalflow.symbols import ALL
@@ -66,7 +66,7 @@ class Matcher:
         ranked = sorted(nearness, key=nearness.__getitem__, reverse=True)
         lowest = floor if said.when else FAINT
         near = [pattern for pattern in ranked[:CANDIDATES] if nearness[pattern] >= lowest]
-        times = self._times(said.when) if near else {}
+        times = self._times(said) if near else {}
         similarities = {}
         for pattern in near:
             if filled := self._fill(pattern, said, times):
@@ -89,12 +89,17 @@ class Matcher:
         # A follow-up is there to change something.
         return None if filled and pattern.after and filled.missing else filled
 
-    def _times(self, when: str) -> dict[str, Expression]:
+    def _times(self, said: Wording) -> dict[str, Expression]:
         """The outermost expression of each type, as the calendar would take these words."""
-        if not when:
+        if not said.when:
             return {}
-        event, _ = self._writer.write(f"Create an event {when}", start=NEW_EVENT)
-        return {str(check(node, self._library).type): node for node in walk(event)}
+        event, _ = self._writer.write(f"Create an event {said.when}", start=NEW_EVENT)
+        times = {str(check(node, self._library).type): node for node in walk(event)}
+        if seconds := said.seconds():
+            # The calendar knows no seconds, and may overlook one part of a length.
+            unit, size = ("toMinutes", 60) if seconds % 3600 else ("toHours", 3600)
+            times["Duration"] = Call(unit, [Literal(seconds / size)])
+        return times
 
     def _nearest(self, wanted: str, texts: list[str]) -> str:
         if len(texts) == 1:

@@ -8,7 +8,7 @@ from tertulia.dataflow.checking import check
 from tertulia.dataflow.library import Example, Library
 from tertulia.dataflow.lispress import Call, Expression, LispressError, Literal, Type, read, walk
 from tertulia.parser.smcalflow.utterance import Word, read_words
-from tertulia.parser.taught.wording import Wording
+from tertulia.parser.taught.wording import SECONDS, Wording
 
 TIMES = ("(Constraint DateTime)", "(Constraint Date)", "DateTime", "Date", "Time", "Duration")
 # No string starts or ends with one of these.
@@ -69,10 +69,9 @@ class Pattern:
             if isinstance(slot.node, Call):
                 values[slot.node] = times.get(str(self._type(slot.node)))
             elif slot.unit is not None:
-                number = _measures(said).get(slot.unit)
-                values[slot.node] = (
-                    None if number is None else Literal(type(slot.node.value)(number))
-                )
+                number, kind = _measures(said).get(slot.unit), type(slot.node.value)
+                fits = number is not None and kind(number) == number
+                values[slot.node] = Literal(kind(number)) if fits and number is not None else None
             elif isinstance(slot.node.value, str):
                 values[slot.node] = _take_string(slot, slot.node.value, said, free, known, nearest)
             else:
@@ -154,12 +153,13 @@ def _place(value: str | float, wording: Wording) -> tuple[int, int] | None:
 
 
 def _measures(wording: Wording) -> dict[str, float]:
-    """The numbers in its times and durations, by their unit."""
+    """The numbers in its times, by their unit. A length of time is given in each of its units."""
     words = list(read_words(wording.when))
     units = [word.text.removesuffix("s") for word in words[1:]] + [""]
-    return {
-        u: word.number for word, u in zip(words, units, strict=False) if word.number is not None
-    }
+    pairs, seconds = zip(words, units, strict=False), wording.seconds()
+    numbers = {unit: word.number for word, unit in pairs if word.number is not None}
+    lengths = {unit: seconds / size for unit, size in SECONDS.items() if seconds}
+    return numbers | lengths
 
 
 def _take_number(slot: Slot, kind: type, said: Wording, free: list[Word | None]) -> Literal | None:

@@ -2,12 +2,21 @@
 
 import calendar
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 from tertulia.parser.smcalflow.utterance import Word, read_words
 
 _DAYS = "|".join(calendar.day_name)
 _MONTHS = "|".join(calendar.month_name[1:])
+SECONDS = {"hour": 3600, "hr": 3600, "minute": 60, "min": 60, "second": 1, "sec": 1}
+_HALF = r"\ and\ a\ half"
+_LENGTH = rf"(?:\#(?:{_HALF})?|an?|half\ an?)\ (?:-\ )?(?:{'|'.join(SECONDS)})s?(?:{_HALF})?"
+LENGTH = re.compile(
+    rf"(?<!\S)(?:(?P<number>[\d.]+)|an?|(?P<half>half\ an?))(?P<more>{_HALF})?\ (?:-\ )?"
+    rf"(?P<unit>{'|'.join(SECONDS)})s?\b(?P<after>{_HALF})?"
+)
 # Over words that are joined by spaces, with every number as "#".
 WHEN = re.compile(
     rf"""(?<!\S)(?:
@@ -19,7 +28,7 @@ WHEN = re.compile(
     | (?:(?:at|around|by|for)\ )?
       (?: noon | midnight | \#(?:\ [:.]?\ ?\#)?\ (?:am|pm|o\ '\ clock) | \#\ :\ \# )
     | (?:at|around|by)\ (?:half\ past\ )?\#(?:\ \.?\ ?\#)?
-    | (?:(?:for|in)\ )?(?:\#|an?|half\ an)\ (?:-\ )?(?:minute|hour)s?
+    | (?:(?:for|in)\ )?{_LENGTH}(?:\ (?:and\ )?{_LENGTH})?
     )(?!\S)""",
     re.VERBOSE | re.IGNORECASE,
 )
@@ -36,7 +45,7 @@ class Wording:
     @classmethod
     def of(cls, text: str) -> Wording:
         words = list(read_words(text))
-        masked = " ".join(word.text if word.number is None else "#" for word in words)
+        masked = " ".join(text if number is None else "#" for text, number in _counted(words))
         kept: list[Word | None] = []
         times, done = [], 0
         for found in WHEN.finditer(masked):
@@ -45,6 +54,17 @@ class Wording:
             kept += [*words[done:first], None]
             done = last + 1
         return cls(text, " ".join(times), [*kept, *words[done:]])
+
+    def seconds(self) -> float:
+        """The sum of the lengths of time in it: "an hour and a half", "2 minutes 30 seconds"."""
+        words = _counted(list(read_words(self.when)))
+        spelled = " ".join(text if number is None else str(number) for text, number in words)
+        return sum(
+            SECONDS[found["unit"]]
+            * (float(found["number"] or 1) + bool(found["more"] or found["after"]) / 2)
+            / (2 if found["half"] else 1)
+            for found in LENGTH.finditer(spelled)
+        )
 
     def gist(self) -> str:
         """The same for any time and any number, so that those have no say in what is similar."""
@@ -58,3 +78,10 @@ class Wording:
     def after(self, index: int) -> str:
         word = self.words[index + 1] if index + 1 < len(self.words) else None
         return word.text if word else ""
+
+
+def _counted(words: list[Word]) -> Iterator[tuple[str, float | None]]:
+    """After a number, "second" is a unit and no number itself."""
+    for before, word in pairwise([Word("", 0, 0), *words]):
+        is_unit = word.text == "second" and before.number is not None
+        yield word.text, None if is_unit else word.number
