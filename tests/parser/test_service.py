@@ -57,6 +57,8 @@ def talk(parser, *turns):
         (["Add yoga tomorrow at half past two"], ["HourMinutePm 2L 30L"]),
         (["What is on Nora's calendar on Thursday?"], ["(Fence"]),
         ([("Meet Megan", "Do you mean Megan Bowen or Megan Okafor?"), "Okafor"], ["Okafor"]),
+        (["What day is it tomorrow?"], ["(Yield (Tomorrow))"]),
+        (["What time is it in Tokyo?"], ["(Fence"]),
         (["My sister Mira lives in Delft."], ["(Yield (Tell "]),
     ],
 )

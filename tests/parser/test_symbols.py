@@ -62,6 +62,8 @@ def test_the_grammar_is_the_executors(symbols, allowed):
         ("at half past two", "at 230"),
         ("by a quarter to one", "by 1245"),
         ("at ten to six", "at 550"),
+        ("make it ten to six", "make it 550"),
+        ("how about five to six", "how about 5 to 6"),
         ("from ten to six", "from 10 to 6"),
         ("the twenty-third", "the 23rd"),
         ("forty five minutes", "45 minutes"),

@@ -27,13 +27,20 @@ _HOLIDAYS = """April_Fools_Day Ash_Wednesday Black_Friday Christmas Earth_Day Ea
 HOLIDAYS = {name: re.sub(r"\W", "", name) for name in _words(_HOLIDAYS)}
 RELATIVES = _words("""sister brother mother father mom mum dad wife husband partner son daughter
     aunt uncle cousin niece nephew grandmother grandfather grandma grandpa girlfriend boyfriend
-    best_friend neighbor roommate""")
+    best_friend neighbor roommate assistant secretary therapist coach tutor""")
 NAMES = _words("""Mira Megan Tom Priya Lars Chen Fatima Diego Anouk Sam Ines Kofi Yuki Noor Pavel
     Ruth Omar Bea Jonas Alice Hugo Leila Marco Nina Ravi Sofia Will Zoe""")
 SURNAMES = _words("Bowen Okafor Jansen Silva Novak Park Haddad Miller Rossi Tanaka")
 SUBJECTS = _words("lunch dinner coffee tennis brunch drinks yoga breakfast chess")
 EVENTS = _words("""hike picnic company_retreat barbecue wedding bike_ride conference offsite concert
     soccer_game team_outing camping_trip parade workshop""")
+SHOPS = _words("""restaurant cafe pharmacy supermarket bakery Thai_place pizza_place bar bank park
+    gym petrol_station bookshop sushi_restaurant post_office playground hotel coffee_shop""")
+SIGHTS = _words("Museum Library Station Cafe Theatre Bistro Gallery Hotel Market Bakery Grill")
+SIGHT_NAMES = _words(
+    "City Central Royal Old_Mill Golden_Lion Harbour Science Corner Red_Fox Maritime"
+)
+CITIES = _words("Tokyo London Sydney New_York Lagos Lima Paris Delhi Chicago Seoul Cairo")
 
 # SMCalFlow refuses these, and Tertulia finds the person in its memory.
 FENCED_RELATIVE = re.compile(rf"\bmy ({'|'.join(RELATIVES)})\b", re.IGNORECASE)
@@ -54,6 +61,7 @@ QUESTIONS = {
     "do I need a jacket": "(NeedsJacket {})",
     "should I bring a coat": "(NeedsJacket {})",
     "will I need an umbrella": "(WillRain {})",
+    "should I take an umbrella": "(WillRain {})",
 }
 EVENT_QUESTIONS = {
     "Where is {}?": "location",
@@ -65,7 +73,7 @@ EVENT_QUESTIONS = {
 
 
 def relative(chance: random.Random) -> str:
-    owner = "my" if chance.random() < 0.9 else f"{chance.choice(NAMES)}'s"
+    owner = "my" if chance.random() < 0.8 else f"{chance.choice(NAMES)}'s"
     return f"{owner} {chance.choice(RELATIVES)}"
 
 
@@ -82,6 +90,7 @@ def generate(rounds: int, chance: random.Random) -> Iterator[Turn]:
             _dates,
         ):
             yield from kind(chance)
+        yield from chance.sample(list(_plain_requests(chance)), 3)
 
 
 def _refer(constraint: str) -> str:
@@ -188,6 +197,8 @@ def _availability(chance: random.Random) -> Iterator[Turn]:
         ("When are {} and I both free", f"(& {them} {ME})"),
         ("when are {} and I available", f"(& {them} {ME})"),
         ("What times are {} and I free", f"(& {them} {ME})"),
+        ("When could {} and I get together", f"(& {them} {ME})"),
+        ("when can {} and I meet", f"(& {them} {ME})"),
         ("When is {} free", them),
     ))  # fmt: skip
     day, date = _day(chance)
@@ -209,7 +220,8 @@ def _weather(chance: random.Random) -> Iterator[Turn]:
     question, answer = chance.choice(list(QUESTIONS.items()))
     event = chance.choice(EVENTS)
     found = Turn("", f"(Yield (Event.start (FindNumNextEvent {ANY_EVENT} 1L)))", "Today at 3 PM.")
-    during = f"{chance.choice(('for', 'during'))} {chance.choice(('the', 'my'))} {event}"
+    link = chance.choice(("for", "during", "at", "to" if " I " in question else "for"))
+    during = f"{link} {chance.choice(('the', 'my'))} {event}"
     said, target, context = chance.choice(
         (("then", _refer(ANY_EVENT), (found,)), *[(during, _the_event(event), ())] * 2)
     )
@@ -232,7 +244,7 @@ def _second_thoughts(chance: random.Random) -> Iterator[Turn]:
     text = chance.choice(("How about {}?", "what about {}", "How about at {}?")).format(hour)
     time = f"(DateTime.time_? (?= {clock}))"
     if chance.random() < 0.6:
-        offer = replace(booking, reply=chance.choice(("Is this good?", "This one or that?")))
+        offer = replace(booking, reply=chance.choice(("Is this good?", *["This one or that?"] * 2)))
         yield Turn(text, _revise(f"(Event.start_? {time})"), context=(offer,))
     else:
         table = f"(WeatherQueryApi (AtPlace (Here)) (DateTime.date_? (?= {_day(chance)[1]})))"
@@ -245,11 +257,8 @@ def _second_thoughts(chance: random.Random) -> Iterator[Turn]:
 def _follow_ups(chance: random.Random) -> Iterator[Turn]:
     name, what = chance.choice(NAMES), chance.choice(SUBJECTS + EVENTS)
     booking = _booking(chance, name, _named(name), _when(chance))
-    text = chance.choice(
-        _words("""Did_that_work? did_it_go_through Is_it_booked? Did_you_book_it?
-        was_that_saved Did_you_do_that? Has_that_been_added? did_it_work""")
-    )
-    checked = Turn(text, f"(Yield (Execute {ACTION}))", context=(booking, DONE))
+    text = chance.choice(("Who's coming?", "who is going", "Who will be there?", "who's invited"))
+    guests = Turn(text, f"(Yield (Event.attendees {_refer(ANY_EVENT)}))", context=(booking, DONE))
 
     then = f"(Event.start_? (?= {_refer('(^(DateTime) EmptyStructConstraint)')}))"
     who, constraint = chance.choice(((name, _named(name)), ("her", ANYONE), ("him", ANYONE)))
@@ -263,7 +272,7 @@ def _follow_ups(chance: random.Random) -> Iterator[Turn]:
     text = chance.choice(("{}", "the {}", "The {} one.", "I mean the {}")).format(what)
     search = "(^((CalflowIntension (Constraint Event))) QueryEventIntensionConstraint)"
     picked = Turn(text, _revise(f'(Event.subject_? (?~= "{what}"))', search), context=(which,))
-    yield from chance.sample((checked, booked, picked), 2)
+    yield from chance.sample((guests, booked, picked), 2)
 
     place, ordinal = chance.choice(list(enumerate(("first", "second", "third", "fourth"), 1)))
     role = f"(^(Event) roleConstraint (numberToIndexPath {place}L))"
@@ -294,3 +303,89 @@ def _dates(chance: random.Random) -> Iterator[Turn]:
     start = f"(Event.start_? (?= (DateAtTimeWithDefaults {date} {clock})))"
     times = f"(RecipientAvailability (& {start} (Event.attendees_? {ME})) true)"
     yield Turn(f"Am I {state} {when}?", f"(Yield ({function} {times}))")
+    if chance.random() < 0.4:
+        name = chance.choice(NAMES)
+        times = f"(RecipientAvailability (& {start} {_inviting(_named(name))}) false)"
+        yield Turn(f"Is {name} {state} {when}?", f"(Yield ({function} {times}))")
+
+
+def _plain_requests(chance: random.Random) -> Iterator[Turn]:
+    """Everyday wordings that SMCalFlow's users happened not to type."""
+
+    def said(wordings: str, *values: str) -> str:
+        return chance.choice(wordings.split("|")).format(*values)
+
+    def place(name: str) -> str:
+        return f'(LocationKeyphrase.apply "{name}")'
+
+    shop, near = chance.choice(SHOPS), said("near me|nearby|around here|close by|near here")
+    text = said(
+        "Find a {} {}|Is there a {} {}?|I'm looking for a {} {}|any good {} {}?", shop, near
+    )
+    yield Turn(text, f"(Yield (FindPlaceAtHere {place(shop)} (AtPlace (Here))))")
+    ware = said("coffee|pizza|sandwich|haircut|beer|burger")
+    text = chance.choice((
+        said("Where can I get a {}?|where could we find a {}", shop := chance.choice((shop, ware))),
+        said("Where's the nearest {}?|find the closest {}", shop),
+    ))  # fmt: skip
+    yield Turn(text, f"(Yield (FindPlaceAtHere {place(shop)} (AtPlace (Here))))")
+
+    sight = f"{chance.choice(SIGHT_NAMES)} {chance.choice(SIGHTS)}"
+    text = said("Where's the {}?|where is the {}|What's the address of the {}?", sight)
+    yield Turn(text, f"(Yield (PlaceDescribableLocation (FindPlace {place(sight)})))")
+    search = f"(FindPlaceMultiResults {place(sight)})"
+    text = said("What's the phone number of {}?|what is the number for the {}", sight)
+    yield Turn(
+        text, f"(Yield (Place.phoneNumber (singleton (PlaceSearchResponse.results {search}))))"
+    )
+    found = Turn(
+        "", f"(Yield {chance.choice((search, f'(FindPlaceAtHere {place(shop)})'))})", "Here."
+    )
+    wordings, question = chance.choice((
+        ("Is it any good?|is it good|How are the reviews?", "Place.rating"),
+        ("Do they do takeaway?|can I get it to go", "PlaceHasFeature (PlaceFeature.Takeout)"),
+        ("Where is that?|how far is that|How far away is it?", "PlaceDescribableLocation"),
+    ))  # fmt: skip
+    that = _refer("(^(Place) EmptyStructConstraint)")
+    yield Turn(said(wordings), f"(Yield ({question} {that}))", context=(found,))
+
+    text = said(
+        "What's it like outside?|how is it out there|What's it doing outside?|is it nice out"
+    )
+    yield Turn(text, "(Yield (WeatherQueryApi (AtPlace (Here)) (?= (Now))))")
+    text = said("What time is it in {}?|what's the time in {}", chance.choice(CITIES))
+    yield Turn(text, "(FenceDateTime)")
+    day, verb = chance.choice((("tomorrow", "is"), ("yesterday", "was"), ("today", "is")))
+    text = said("What day {} it {}?|What {} the date {}?|what date {} it {}", verb, day)
+    yield Turn(text, f"(Yield ({day.title()}))")
+    holiday = chance.choice(list(HOLIDAYS))
+    text = said("What day is {}?|what date is {}|How many days until {}?|how long till {}", holiday)
+    yield Turn(text, f"(Yield (NextHolidayFromToday (Holiday.{HOLIDAYS[holiday]})))")
+
+    event = chance.choice([*EVENTS, "budget review", "planning session", "stand-up"])
+    text = said("How long until the {}?|how many days till my {}|how long is it to the {}", event)
+    yield Turn(text, f"(Yield (TimeSinceEvent {_the_event(event)}))")
+    declined = (
+        f"(EventAttendance :event {_the_event(event)} :response (ResponseStatusType.Declined))"
+    )
+    text = said("I can't make the {}.|I won't make it to the {}|I can't attend the {}", event)
+    yield Turn(text, f"(Yield {declined})")
+    hour, clock = _hour(chance)
+    text = said("Who organised the one at {}?|who set up the meeting at {}", hour)
+    search = f"(FindEventWrapperWithDefaults (EventAtTime {ANY_EVENT} {clock}))"
+    listed = Turn(
+        "", f"(Yield (FindEventWrapperWithDefaults {ANY_EVENT}))", "You have 3 events today."
+    )
+    organiser = f"(Event.organizer (singleton (QueryEventResponse.results {search})))"
+    yield Turn(text, f"(Yield {organiser})", context=(listed,))
+    number, ordinal = chance.choice(list(enumerate(("first", "second", "third"), 1)))
+    chosen = f"(Yield (Execute (ChooseCreateEvent {number}L {ACTION})))"
+    yield Turn(said("The {} one.|the {}", ordinal), chosen, context=(listed,))
+
+    weekday, proposed = (
+        chance.choice(WEEKDAYS),
+        Turn("", _create(_when(chance)[1]), "Is this good?"),
+    )
+    text = said("Next {} at the same time|same time on {}|{}, same time.", weekday)
+    moved = _revise(f"(Event.start_? (DateTime.date_? (?= (NextDOW ({weekday})))))")
+    yield Turn(text, moved, context=(proposed,))

@@ -15,7 +15,9 @@ PERSON, PLACE = "(PersonName.apply _)", "(LocationKeyphrase.apply _)"
 FILLERS = ("um", "uh", "er", "hmm", "um,", "uh,", "like,", "you know,")
 OPENERS = ("um", "uh,", "so", "well,", "hey,", "hey Tertulia,", "Tertulia,", "please")
 REPAIRS = (", no, ", " no ", ", I mean ", " I mean ", ", sorry, ", " no wait ", ", uh, no, ")
-OPENING = re.compile(r"(schedule|what|when|create|can|does|will|please)\b", re.IGNORECASE)
+OPENING = re.compile(r"(?i)(schedule|wh\w+|how|create|can|cancel|does|will|please|make|book)\b")
+LONG_WORD = re.compile(r"\b[a-z]{6,}\b")
+ORDINAL_ENDING = re.compile(r"(?<=\d)(st|nd|rd|th)\b")
 TIMES = re.compile(r"\((Number[AP]M|HourMinute[AP]m) ")
 HALF_OF_DAY = re.compile(r"\d ?[ap]\.?m", re.IGNORECASE)
 # Words for which SMCalFlow has a function, in groups whose members can stand in for each other.
@@ -69,6 +71,7 @@ class Variation:
             other = phrases.relative(self._chance)
         elif self._happens(0.5 if kind == PERSON else 0 if _hints_at_time(draft) else 0.25):
             other = self._chance.choice(self._values[kind])
+            other = self._garbled(other) if len(other) > 3 and self._happens(0.05) else other
         else:
             return draft
         steps = [(STRING, other) if step == (STRING, value) else step for step in draft.steps]
@@ -97,6 +100,13 @@ class Variation:
         bare, separator = self._happens(0.15), self._chance.choice("::::::::. ")
         for index in range(0, len(parts), 2):
             part = re.sub(r"(?<=\d):(?=\d\d)", separator, parts[index])
+            if self._happens(0.06) and any(month in part for month in phrases.MONTHS):
+                part = ORDINAL_ENDING.sub("", part)
+            if self._happens(0.03):
+                part = re.sub(r"(?<=\d)[:.](?=[0-5]\d\b)", "", part)
+            part = LONG_WORD.sub(
+                lambda w: self._garbled(w[0]) if self._happens(0.01) else w[0], part
+            )
             if self._happens(0.025):
                 words = part.split(" ")
                 if len(words) > 2:
@@ -125,11 +135,12 @@ class Variation:
                 r"(?i)\badd\b", self._chance.choice(("at", "and", "ad")), opening, count=1
             )
         if self._happens(0.08) and (first := OPENING.match(opening)):
-            letters = list(first[0])
-            for _ in range(2):
-                letters[self._chance.randrange(1, len(letters))] = self._chance.choice("adefilosty")
-            return "".join(letters) + opening[first.end() :]
+            return self._garbled(self._garbled(first[0])) + opening[first.end() :]
         return opening
+
+    def _garbled(self, word: str) -> str:
+        at = self._chance.randrange(1, len(word))
+        return word[:at] + self._chance.choice("adefilosty") + word[at + 1 :]
 
 
 def _strings(steps: list[Step]) -> list[tuple[str, str]]:

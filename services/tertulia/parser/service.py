@@ -33,13 +33,13 @@ POLITE = re.compile(r"\W*(please\W+)?(can|could|would|will) you\b", re.IGNORECAS
 
 
 class ParserSettings(Section):
-    # A folder that `python -m training` wrote, from the data folder.
+    # A folder that `python -m training` wrote.
     weights: Path = WEIGHTS
 
 
 class Parser:
     def __init__(self, registry: Registry) -> None:
-        folder = registry.config.data / registry.config.section("parser", ParserSettings).weights
+        folder = registry.config.section("parser", ParserSettings).weights
         if missing := [file.name for file in WEIGHTS.iterdir() if _lacks(folder, file)]:
             raise invalid(f"parser.weights: {folder} has no {min(missing)}")
         pieces, library = WordPieces(folder), registry.get(Library)

@@ -22,11 +22,17 @@ KEPT_AS_WORDS = ("one", "first", "second")
 
 MINUTES = {"half": 30, "quarter": 15, "five": 5, "ten": 10, "twenty": 20, "twenty five": 25}
 
+# "Ten to six" may be a working day, and "five to six" is likelier an hour than a time.
+_HOUR_OR_TWO = (
+    r"(?:ten|10)\ to\ (?:eleven|twelve|one|1[12]?)\b|(?:five|5)\ to\ (?:six|seven|eight|[678])\b"
+)
+_BEFORE_A_TIME = "|".join(rf"(?<=\b{word}\ )" for word in ("it", "about", "to", "by", "until"))
+
 WORD = re.compile(
-    # "Ten to six" is a time only after "at": otherwise it is a working day.
-    rf"""(?:(?:a\ )?(?=quarter\ to\ )|(?<=\bat\ )(?=(?:twenty.)?\w+\ to\ )
-        |(?:a\ )?(?=(?:twenty.)?\w+\ past\ ))
-      (?P<offset>half|quarter|twenty[ -]five|five|ten|twenty|(?:25|20|10|5)(?=\ past))
+    rf"""(?:(?:a\ )?(?=quarter\ to\ |(?:twenty.)?\w+\ past\ )
+        |(?<=\bat\ )(?:(?=[a-z])|(?!{_HOUR_OR_TWO}))
+        |(?:^|{_BEFORE_A_TIME})(?=[a-z])(?!{_HOUR_OR_TWO}))
+      (?P<offset>half|quarter|twenty[ -]five|five|ten|twenty|25|20|10|5)
       \ (?P<way>past|to)\ (?P<hour>{"|".join(list(CARDINALS)[1:13])}|1[0-2]|[1-9])\b(?![:.]\d)
     | (?P<half>(?<![^\W\d])[ap]\.\ ?m\b\.?)
     | (?P<tens>{"|".join(TENS)})[ -]
