@@ -81,7 +81,7 @@ async def test_a_booking_whose_reply_was_lost_is_made_once_and_reported(mesh, st
             cable.target = mesh.server.pairing.address
         if trouble != "interruption":
             cable.cut()
-        reply = (await answer(program="(WasThatDone)")).reply
+        reply = (await answer(text="Did that work?")).reply
         await answer(text="Yes.")
     assert await booked(mesh) == ["03-01 14:00Z"]
     assert reply.outcome == v1.OUTCOME_DONE

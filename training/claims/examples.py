@@ -24,7 +24,7 @@ RULES: dict[str, tuple[float, Act, Sequence[Setting]]] = {
     "DESCRIBE": (1, Act.DESCRIBE, ANYWHERE),
     "FOLLOW_UP": (0.4, Act.DESCRIBE, (PLAIN,)),
     "REQUEST": (2.5, Act.REQUEST, ANYWHERE),
-    "SMALL_TALK": (6, Act.SMALL_TALK, ANYWHERE),
+    "SMALL_TALK": (7, Act.SMALL_TALK, ANYWHERE),
     "OTHER": (2.5, Act.OTHER, ANYWHERE),
     "ANSWER": (2, Act.ANSWER, (OPEN,)),
     "NO_ANSWER": (0.6, Act.SMALL_TALK, (OPEN, OPEN, NAME)),
@@ -35,14 +35,26 @@ RULES: dict[str, tuple[float, Act, Sequence[Setting]]] = {
     "UNSURE": (2, Act.UNSURE, (YES_NO,)),
     "FORGET_ME": (0.9, Act.FORGET_ME, ANYWHERE),
     "KEEP_PRIVATE": (0.9, Act.KEEP_PRIVATE, ANYWHERE),
-    "STOP": (0.55, Act.STOP, (PLAIN, PLAIN, PLAIN, PLAIN, OPEN, OPEN, YES_NO, CALENDAR)),
+    "STOP": (0.8, Act.STOP, (PLAIN, PLAIN, PLAIN, PLAIN, OPEN, OPEN, YES_NO, CALENDAR)),
     "PRIVACY": (0.8, Act.PRIVACY, ANYWHERE),
+    "IDIOM": (1.2, Act.SMALL_TALK, ANYWHERE),
+    "TAKE_BACK": (1.1, Act.TAKE_BACK, ANYWHERE),
+    "REMEMBER_ME": (0.4, Act.REMEMBER_ME, (PLAIN, PLAIN, CALENDAR, OPEN)),
+    "MORE": (0.25, Act.MORE, (PLAIN, PLAIN, OPEN, YES_NO)),
+    "DOUBT": (0.25, Act.RECALL, (PLAIN, PLAIN, OPEN, YES_NO)),
+    "DECLINE": (0.3, Act.NO, (OPEN, OPEN, NAME)),
+    "CORRECT": (0.6, Act.CORRECT, (PLAIN, PLAIN, PLAIN, YES_NO)),
 }
-CUES = "GREET GOODBYE SEE SEEN IDENTITY ABILITIES MAKER WELLBEING WHO_AM_I"
+CUES = "GREET GOODBYE SEE SEEN IDENTITY ABILITIES MAKER WELLBEING WHO_AM_I WAS_DONE REPEAT"
 RULES |= {name: (0.55, Act[name], ANYWHERE) for name in CUES.split()}
-SMCALFLOW_SHARE, TAUGHT_SHARE = 0.24, 0.07
+SMCALFLOW_SHARE, TAUGHT_SHARE = 0.24, 0.06
 # SMCalFlow's labels for greetings, for "who am I" and for questions on people: all ours.
 OVERRULED = ("(GenericPleasantry)", "(Yield (CurrentUser))", "(FencePeopleQa)")
+# So are its farewells, its bare calls to wait, and its news of a journey.
+OUR_CUES = re.compile(
+    r"(?i).{0,20}\b(good ?)?bye\W*|\W*(wait|hold on|hang on)\W*"
+    r"|I(.m| am) going to (?-i:[A-Z])\D*"
+)
 # Most of its turns give themselves away by one word. The others come up more often.
 OBVIOUS = re.compile(
     r"(?i)meeting|appointment|event|calend|schedul|weather|\d|^(yes|ok|thank)\W*\w*\W*$"
@@ -63,7 +75,11 @@ class Example:
 def stream(
     grammar: Grammar, taught: Sequence[Tagged], turns: Sequence[Turn], chance: random.Random
 ) -> Iterator[Example]:
-    turns = [turn for turn in turns if turn.program not in OVERRULED]
+    turns = [
+        turn
+        for turn in turns
+        if turn.program not in OVERRULED and not OUR_CUES.fullmatch(turn.text)
+    ]
     turns += 4 * [turn for turn in turns if not OBVIOUS.search(turn.text)]
     by_act = [[each for each in taught if each[0] == act] for act in (Act.TELL, Act.SMALL_TALK)]
     shares = [share for share, _, _ in RULES.values()]
@@ -80,7 +96,9 @@ def stream(
             words, setting = _written(grammar.generate(rule), chance), chance.choice(settings)
             # After a question, "great" is an answer.
             brief = rule == "SMALL_TALK" and len(words) < 7
-            example = Example(words, act, PLAIN if brief else setting)
+            # Unasked, "remember me" is no answer.
+            consents = act == Act.YES and any(word.key == "remember" for word in words)
+            example = Example(words, act, PLAIN if brief else YES_NO if consents else setting)
         if words := _heard(example.words, chance):
             yield replace(example, words=words)
 

@@ -38,6 +38,14 @@ def labels(reading):
         ("Forget me.", "(ForgetMe)"),
         ("Don't forget me.", "(SmallTalk)"),
         ("Keep that between us.", "(KeepPrivate)"),
+        ("Forget what I just said.", "(TakeBack)"),
+        ("Did that work?", "(WasThatDone)"),
+        ("Hold on.", "(Stop)"),
+        ("The ball is in your court.", "(SmallTalk)"),
+        (
+            "How many cats do I have?",
+            '(Yield (Ask (Claim (Speaker) "have" (Wh "how many cats"))))',
+        ),
     ],
 )
 def test_turns_give_their_programs(read, text, program):
@@ -69,6 +77,21 @@ def test_a_statement_can_be_taken_back(read):
     denial = '(Yield (Tell (Denied (Claim (Named "Mira") "live-in" (Named "Delft")))))'
     assert read("No, that's wrong.", ABOUT_MIRA).program == denial
     assert read("Could you repeat that?", ABOUT_MIRA).program == "(RepeatAgent)"
+
+
+def test_the_part_of_a_statement_that_is_named_is_corrected(read):
+    reading = read("I meant Leiden, not Delft.", ABOUT_MIRA)
+    assert labels(reading) == [("mira", "live-in", "delft"), ("mira", "live-in", "leiden")]
+    assert [c.polarity for c in reading.claims] == [v1.POLARITY_NEGATIVE, v1.POLARITY_POSITIVE]
+
+
+def test_a_correction_that_fits_two_parts_claims_nothing(read):
+    assert not read("I meant Florence.", ABOUT_MIRA).claims
+
+
+def test_listed_names_are_kept(read):
+    found = labels(read("I have two sons, Lars and Tom."))
+    assert found == [("ann", "have", "two-sons"), ("ann", "son", "lars"), ("ann", "son", "tom")]
 
 
 def test_an_answer_can_be_put_right(read):

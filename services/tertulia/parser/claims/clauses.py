@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import groupby, islice, product
+from itertools import groupby, islice, product, zip_longest
 from pathlib import Path
 
 from tertulia.parser.claims.phrases import OWNED, referent
@@ -24,6 +24,8 @@ RELATIVES = ("who", "which", "that")
 ENDED = ("was", "were", "lived", "worked", "owned")
 PERFECT = ("have", "has", "'ve", "'s", "haven't", "hasn't")
 JOBS = ("job", "position", "post", "internship")
+TAKING = ("have", "get", "land", "find", "start", "begin", "take", "accept")
+HAVING = ("have", "own", "get")
 LIKING = ("like", "love", "enjoy", "adore", "prefer", "be-fond-of", "be-into")
 LOATHING = ("hate", "dislike", "detest", "loathe", "despise")
 SYNONYMS = {"be-called": "name", "be-named": "name", "have-got": "have", "be-got": "have"}
@@ -102,14 +104,14 @@ def _statements(words: Sequence[Word], asked: bool) -> Iterator[tuple[Statement,
         sure = chance(clause)
         for subject, complement in product(subjects or topic, complements if verb else []):
             pronouns |= antecedents(subject)
-            values: Sequence[Referent | None] = [
-                referent(each, asked=asked).resolved(pronouns) for each in complement.phrases
-            ]
+            values = [referent(each, asked=asked).resolved(pronouns) for each in complement.phrases]
             predicate = _predicate(verb, complement.links)
             if complement is not complements[0]:
                 predicate = _occupation(predicate, complements[0])
-            for value in values or [None]:
+            for phrase, value in zip_longest(complement.phrases or [[]], values):
                 said = replace(view, subject=subject, predicate=predicate, object=value)
+                if value and predicate in HAVING and all(w.kind == Kind.ALIAS for w in phrase):
+                    said = _one_of(said, value, complement.phrases[0][-1].key)
                 for statement in plain(said):
                     yield _with_sentiment(statement), sure
                     latest = [_mentioned(statement)]
@@ -117,6 +119,14 @@ def _statements(words: Sequence[Word], asked: bool) -> Iterator[tuple[Statement,
                         pronouns = antecedents(latest[0]) | pronouns
         if latest and latest[0].kind != "Pronoun":
             pronouns["it"] = latest[0]
+
+
+def _one_of(had: Statement, name: Referent, plural: str) -> Statement:
+    """That Lotte is my kid, from "I have two kids, Lotte and Sem"."""
+    if not MANY.search(plural) or name.text.lower() == plural:
+        return had
+    noun = re.sub(r"(?<=child)ren$|s$", "", re.sub(r"(?<=[bpn])ies$", "y", plural))
+    return replace(had, subject=name, predicate="be", object=Referent("Related", noun, had.subject))
 
 
 def antecedents(mentioned: Referent) -> dict[str, Referent]:
@@ -204,7 +214,7 @@ def _occupation(predicate: str, first: _Complement) -> str:
     if (
         first.links
         or link not in ("at", "for", "with", "as")
-        or (verb != "be" and noun not in JOBS)
+        or (verb != "be" and not (noun in JOBS and verb in TAKING))
     ):
         return predicate
     return "study-at" if noun == "student" else "work-as" if link == "as" else "work-at"

@@ -40,14 +40,16 @@ CUES = {
     Act.FORGET_ME: "(ForgetMe)",
     Act.KEEP_PRIVATE: "(KeepPrivate)",
     Act.REQUEST: "(FenceOther)",
+    Act.TAKE_BACK: "(TakeBack)",
+    Act.REMEMBER_ME: "(RememberMe)",
+    Act.WAS_DONE: "(WasThatDone)",
+    Act.REPEAT: "(RepeatAgent)",
 }
 # Cues that are questions too, and so have a triple.
 ASKING_CUES = (Act.SEE, Act.IDENTITY, Act.ABILITIES, Act.MAKER, Act.WHO_AM_I)
 FOLLOWS_UP = re.compile(r"((ok|okay|so|and|what about|how about)\b\W*)+", re.IGNORECASE)
-AGAIN = re.compile(
-    r"(sorry )?(pardon( me)?|come again|((can|could|would) you )?(please )?"
-    r"(repeat (that|it)|say (that|it) again))( please)?"
-)
+# What a question may leave open and still fit one triple.
+GAP = re.compile(r"who|what|where|when|how many .+")
 MISTAKEN = re.compile(r"((no|wait|sorry) )*that( 's| is)( wrong| false| not (true|right|correct))")
 RECTIFIED = re.compile(
     r"(?i)(?:(?:no|sorry|actually)\W+)+it(?: ?['’]s| is) "
@@ -80,10 +82,15 @@ def meaning_of(
         return _recall(words)
     if act == Act.DESCRIBE:
         return _described(words, dialogue.last_claim(context, "Ask"))
+    if act == Act.MORE:
+        whom = next(iter(dialogue.pronouns(context).values()), None)
+        return Meaning(_yield("Describe", whom.program()) if whom else SMALL_TALK)
 
     values = clauses.phrases(words, Role.OBJECT)
     if not values or not values[0].text:
         return Meaning(SMALL_TALK, 0)
+    if act == Act.CORRECT:
+        return _corrected(words, values[0], dialogue.last_claim(context, "Tell"))
     if act == Act.SEEN:
         seen = call("HaveYouSeen", re.sub(r"(?i)^(an?|the|some) ", "", values[0].text))
         said = Statement(AGENT, "see", values[0])
@@ -97,10 +104,8 @@ def meaning_of(
 
 
 def repair_of(words: Sequence[Word], context: Sequence[v1.Exchange]) -> Meaning | None:
-    """The set phrases that mend a conversation: "pardon?", and "that's wrong" after a statement."""
+    """The set phrases that mend a statement: "that's wrong", and "no, it's blue", for two."""
     said = " ".join(word.key for word in words if word.text[-1].isalpha())
-    if AGAIN.fullmatch(said):
-        return Meaning("(RepeatAgent)")
     is_answer = dialogue.setting(context) == Setting.YES_NO_QUESTION
     if (
         MISTAKEN.fullmatch(said)
@@ -120,6 +125,23 @@ def _rectified(words: Sequence[Word], context: Sequence[v1.Exchange]) -> Meaning
         return None
     said = replace(last, object=Referent("Thing", value[1]))
     return Meaning(_yield("Tell", said.program()), 1, [said])
+
+
+def _corrected(words: Sequence[Word], meant: Referent, last: Statement | None) -> Meaning:
+    """Reads "I meant Porto". It replaces the part that it names, or the only one of its kind."""
+    if not last or not last.object:
+        return Meaning(SMALL_TALK, 0)
+    rest = spell([word for word in words if not word.role]).lower()
+    parts = [part for part in last.referents if part.text]
+    named = [part for part in parts if re.search(rf"\b{re.escape(part.text.lower())}\b", rest)]
+    wrong = named or [part for part in parts if part.kind == meant.kind]
+    if len(wrong) != 1 or wrong[0] == meant:
+        return Meaning(SMALL_TALK, 0)
+    right = (
+        replace(last, subject=meant) if wrong[0] is last.subject else replace(last, object=meant)
+    )
+    said = [replace(last, denied=True), right]
+    return Meaning(_yield("Tell", conjunction(said)), _chance(words), said)
 
 
 def _chance(words: Sequence[Word]) -> float:
@@ -166,7 +188,7 @@ def _asked(words: Sequence[Word]) -> Meaning:
         text = " ".join([found[0].subject.text, *kind])
         found = [replace(found[0], subject=replace(found[0].subject, text=text))]
     gaps = [each.text for said in found for each in said.referents if each.kind == "Wh"]
-    fits = len(found) == 1 and all(gap in ("who", "what", "where", "when") for gap in gaps)
+    fits = len(found) == 1 and all(map(GAP.fullmatch, gaps))
     if not fits or (chance := clauses.chance(words)) < SURE_CLAUSE:
         return _recall(words)
     match found[0]:

@@ -26,6 +26,10 @@ WH = (
 
 def referent(words: Sequence[Word], *, asked: bool) -> Referent:
     keys = [word.key for word in words]
+    if asked and keys[:2] == ["how", "many"]:
+        return Referent("Wh", " ".join(keys))
+    if asked and keys[0] == "whose" and len(words) > 1:
+        return Referent("Related", spell(words[1:]), Referent("Wh", "who"))
     if asked and keys[0] in WH:
         return Referent("Wh", "how old" if keys == ["how", "old"] else WH[keys[0]])
     if len(words) == 1 and keys[0] in PERSONS:

@@ -20,8 +20,15 @@ CALIBRATION = "claims.json"
 REPLIES = (Act.YES, Act.NO, Act.UNSURE, Act.ANSWER, Act.SMALL_TALK)
 # A question that finds no claim falls back on recall, so in doubt it is the better guess.
 WORTH_ASKING = 0.2
-# Whatever the agent has just asked, this ends the conversation.
-FAREWELL = re.compile(r"\W*(good\W?bye|bye(\W+bye)?)\W*", re.IGNORECASE)
+# These mean the same whatever the agent has just said or asked.
+SET_PHRASES = {
+    act: re.compile(rf"\W*((ok|okay|sorry)\W+)?({words})\W*", re.IGNORECASE)
+    for act, words in {
+        Act.GOODBYE: r"good\W?bye|bye(\W+bye)?",
+        Act.TAKE_BACK: r"undo( that| it)?",
+        Act.REPEAT: r"pardon( me)?|what did you (just )?say",
+    }.items()
+}
 
 # A yes may be consent. The model must be sure of it, and the words must agree without reservation:
 # neither "hm" will do, nor the "thank you" that a recogniser hears in silence.
@@ -70,8 +77,9 @@ class Reader:
     def read(self, request: v1.ParseRequest) -> Reading:
         words, setting = split(request.text), dialogue.setting(request.context)
         chances = self._tagger.tag(words, setting)
-        if FAREWELL.fullmatch(request.text):
-            chances[:], chances[Act.GOODBYE] = 0, 1
+        for meant, phrase in SET_PHRASES.items():
+            if phrase.fullmatch(request.text):
+                chances[:], chances[meant] = 0, 1
         chances[[Act.OTHER, *(REPLIES if setting == Setting.CALENDAR else ())]] = 0
         chances[Act.SMALL_TALK] += chances[Act.UNSURE] + 1e-9
         chances[Act.UNSURE] = 0

@@ -35,6 +35,12 @@ class Act(_Index):
     FORGET_ME = auto()
     KEEP_PRIVATE = auto()
     REQUEST = auto()  # for something that the agent cannot do
+    TAKE_BACK = auto()
+    REMEMBER_ME = auto()
+    WAS_DONE = auto()
+    REPEAT = auto()
+    MORE = auto()  # about whoever was last spoken of
+    CORRECT = auto()  # a part of the statement just made
 
 
 class Role(_Index):
