@@ -40,7 +40,7 @@ app = typer.Typer(add_completion=False)
 REPEATS = 7
 SENTENCE = "The ferry to the island leaves at nine."
 REQUEST = "Move my lunch with Priya to Friday at one "
-UNCACHED = {"TERTULIA_SPEECH__CACHED_OPENINGS": "0"}
+UNCACHED = {"TERTULIA_SPEECH__CACHE_MEGABYTES": "0"}
 
 
 async def timed(call: Callable[[], Awaitable[object]], repeats: int = REPEATS) -> float:
@@ -72,7 +72,7 @@ def calls(data: DataArgument) -> None:
 
 async def _calls(folder: Path, server: Any, speech: bytes) -> None:
     config = load_config(folder)
-    config.tables["speech"] = {"cached_openings": 0}
+    config.tables["speech"] = {"cache_megabytes": 0}
     local = Registry(config)
     local.get(Wiring)
     token = f"Bearer {server.pairing.token}"

@@ -132,3 +132,11 @@ def test_the_command_names_a_bad_line(tmp_path):
     done = tertulia("parse", "--data", tmp_path, input='{"text": "Hi"}\n{"txet": "Hi"}\n')
     assert done.returncode == 1
     assert done.stderr == "tertulia: standard input:2: text: Field required\n"
+
+
+def test_a_plain_no_drops_a_proposal_whatever_led_to_it(parser):
+    asked = v1.Exchange(
+        text="Undo that", program="(TakeBack)", reply='Do you want me to delete "lunch" at 3 PM?'
+    )
+    parse = parser.understand(v1.ParseRequest(text="no", context=[asked]))
+    assert parse.program == "(DoNotConfirm)"

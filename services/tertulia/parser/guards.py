@@ -9,6 +9,7 @@ from tertulia_client import v1
 # The recogniser may write a lone "no" as "now", which would pass for "do it now".
 LIKE_NO = re.compile(r"\W*k?now\W*", re.IGNORECASE)
 YES_OR_NO = re.compile(r"(^|[.?!] )(?!wh)[^.?!]+\?\s*$", re.IGNORECASE)
+PLAIN_NO = re.compile(r"\W*(no|nope)\b\W*(thanks|thank you)?\W*", re.IGNORECASE)
 WHICH_NAME = re.compile(r"\bmean ([^?\"\d]{1,300} or [^?\"\d]{1,300})\?\s*$")
 OTHER_DAY = re.compile(r"(?i)(?!.*\b(?:today|after|before)\b).*\b(tomorrow|yesterday)\b.*")
 ELSEWHERE = re.compile(r"\btime\b.* in [A-Z]")
@@ -22,7 +23,7 @@ def as_meant(text: str, reply: str) -> str:
 
 
 def correct(parse: v1.ParseResponse, text: str, reply: str) -> None:
-    """Changes a program that overlooks a name, a day or a place."""
+    """Changes a program that overlooks a name, a day, a place or a no."""
     words, offered = re.findall(r"\w+", text.title()), WHICH_NAME.search(reply)
     unused = words and words[-1] not in parse.program.title()
     if offered and unused and set(words) <= set(re.findall(r"\w+", offered[1])):
@@ -32,6 +33,9 @@ def correct(parse: v1.ParseResponse, text: str, reply: str) -> None:
         parse.program = f"(Yield ({day[1].title()}))"
     if parse.program == "(Yield (Now))" and ELSEWHERE.search(text):
         parse.program = "(FenceDateTime)"
+    declined = PLAIN_NO.fullmatch(text) and YES_OR_NO.search(reply) and "else" not in reply
+    if declined and "Pleasantry" in parse.program:  # which would leave the proposal open
+        parse.program, parse.confidence = "(DoNotConfirm)", 0.9
     owner = WHOSE.search(text)
     overlooked = owner and owner[1].lower() not in NOBODY and owner[1] not in parse.program
     if overlooked and "FindEventWrapperWithDefaults" in parse.program:
