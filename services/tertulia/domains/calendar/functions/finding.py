@@ -172,7 +172,7 @@ def stated(context: Context, node: Node, fact: str, verb: str = "") -> str:
     if node.function not in ("FindNumNextEvent", "FindLastEvent"):
         return opening(f"{title(event)} {verb or be} {fact}")
     wish = Wish.of(node.inputs[0].value, context.zone)
-    number = node.inputs[1].value if node.function == "FindNumNextEvent" else LAST
+    number = int(node.inputs[1].value) if node.function == "FindNumNextEvent" else LAST
     low, high = bounds(wish.start.constraint, context.zone)
     from_now = event.start >= context.now and (not low or low <= context.now)
     rank = "last" if number == LAST else "next" if number == 1 and from_now else ordinal(number)
