@@ -2,9 +2,8 @@
 
 import json
 import sys
-from collections.abc import AsyncIterator
 from pathlib import Path
-from typing import Annotated, BinaryIO, Literal
+from typing import Annotated, Literal
 
 import typer
 from pydantic import BaseModel
@@ -14,7 +13,8 @@ from tertulia.mesh.events import instant
 from tertulia.mesh.reading import MIB, decode
 from tertulia_client import v1
 from tertulia_client.rpc import Fault
-from tertulia_gateway.commands.site import Site, new_app, printable, with_site
+from tertulia_gateway.commands.site import Site, new_app, with_site
+from tertulia_gateway.commands.upload import upload
 from tertulia_gateway.json_lines import read_lines
 
 app = new_app("Query, search, import, export and rebuild what the agent remembers.")
@@ -96,7 +96,8 @@ async def import_files(
     for path in files:
         with path.open("rb") as file:
             kind = FORMATS[format or SUFFIXES.get(path.suffix.lower(), "trig")]
-            done = await knowledge.import_graph(_chunks(file, printable(str(path)), kind))
+            parts = upload(file, v1.ImportGraphRequest, name_field="name", format=kind)
+            done = await knowledge.import_graph(parts)
         row = {"file": str(path), "added": done.added, "known": done.known}
         site.print(row, f"{path}: {done.added} mentions added, {done.known} already known")
 
@@ -118,11 +119,3 @@ async def rebuild(site: Site) -> None:
     done = await (await site.service(v1.KnowledgeService)).rebuild(v1.RebuildRequest())
     row = {"claims": done.claims, "turns": done.turns}
     site.print(row, f"Rebuilt from {done.claims} claims and {done.turns} turns.")
-
-
-async def _chunks(
-    file: BinaryIO, name: str, format: v1.GraphFormat
-) -> AsyncIterator[v1.ImportGraphRequest]:
-    yield v1.ImportGraphRequest(name=name, format=format)
-    while data := file.read(MIB):
-        yield v1.ImportGraphRequest(data=data)

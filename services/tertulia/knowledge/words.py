@@ -80,6 +80,11 @@ def key(text: str) -> str:
     return " ".join(SPELLINGS.get(word, word) for word in map(singular, kept))
 
 
+def head_noun(text: str) -> str:
+    """The last word of its key: "cat", for "the black cats"."""
+    return key(text).rpartition(" ")[2]
+
+
 def is_plural(noun: str) -> bool:
     return any(singular(word) != word for word in words(noun)[-1:])
 

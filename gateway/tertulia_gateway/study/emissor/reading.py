@@ -15,12 +15,12 @@ from pydantic import TypeAdapter, ValidationError
 from tertulia.mesh.reading import MIB, cause, read_text
 from tertulia_client import v1
 from tertulia_client.rpc import invalid
+from tertulia_gateway.media_files import MAX_PIXELS
 from tertulia_gateway.study.emissor import dialects
 from tertulia_gateway.study.emissor.writing import AGENT_SIDE, HEARD_IN, PROGRAM, SIDE, SPEAKER
 
 MAX_FILE_BYTES = 256 * MIB
 MAX_SIGNAL_BYTES = 3 * MIB  # with its annotations; it has to fit a message
-MAX_PIXELS = 64_000_000
 SOURCE = "import"
 
 

@@ -74,7 +74,11 @@ def _answer(scene: Scene, resolver: Resolver, questions: list[tuple[Statement, T
     subject, value = triple.subject, triple.object
     if subject == AGENT and triple.relation in ("know", "remember"):
         return _describe(scene, value) if isinstance(value, Node) else _say_whom_it_knows(scene)
-    answers = [_found(scene, resolver, *question) for question in questions]
+    searches = [Search(scene, *question) for question in questions]
+    answers = [
+        _found(scene, resolver, search, *question)
+        for search, question in zip(searches, questions, strict=True)
+    ]
     if facts := list(dict.fromkeys(fact for _, found in answers for fact in found)):
         # "Nina goes to school" does not say where, but the turn that it came from may.
         is_echo = all({*words(fact.object_name)} <= {*words(scene.said.text)} for fact in facts)
@@ -91,12 +95,12 @@ def _answer(scene: Scene, resolver: Resolver, questions: list[tuple[Statement, T
     if triple.noun and isinstance(subject, Node) and _look_up(scene, subject, triple.noun):
         return True
     # What people have said of themselves is no answer about the agent.
-    is_open = subject != AGENT and not Search(scene, *questions[0]).is_settled
-    return is_open and recall_instead(scene)
+    return subject != AGENT and not searches[0].is_settled and recall_instead(scene)
 
 
-def _found(scene: Scene, resolver: Resolver, statement: Statement, triple: Triple) -> Answer:
-    search = Search(scene, statement, triple)
+def _found(
+    scene: Scene, resolver: Resolver, search: Search, statement: Statement, triple: Triple
+) -> Answer:
     if isinstance(triple.object, Wh) and triple.object.word.startswith(HOW_MANY):
         opening, facts = count(scene, search, triple, triple.object.word.removeprefix(HOW_MANY))
     elif Wh in (type(triple.subject), type(triple.object)):

@@ -8,7 +8,7 @@ from tertulia.knowledge.talk.scene import Scene
 from tertulia.knowledge.talk.search import FOUND, SKIMMED, Answer, Search
 from tertulia.knowledge.talk.ties import is_group, members
 from tertulia.knowledge.talk.triples import Triple
-from tertulia.knowledge.words import NUMBERS, is_plural, key
+from tertulia.knowledge.words import NUMBERS, head_noun, is_plural
 
 HOW_MANY = "how many"
 
@@ -30,8 +30,8 @@ def count(scene: Scene, search: Search, triple: Triple, noun: str) -> Answer:
 
 def _is_a(scene: Scene, name: str, noun: str) -> bool:
     """A kid is a child, and a cat a pet."""
-    link, head = scene.ontology.link, key(name).rpartition(" ")[2]
-    return link(head) == link(noun) or is_kind_of(scene.ontology, name, noun)
+    link = scene.ontology.link
+    return link(head_noun(name)) == link(noun) or is_kind_of(scene.ontology, name, noun)
 
 
 def _tallied(facts: list[Fact]) -> Answer:

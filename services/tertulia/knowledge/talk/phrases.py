@@ -8,7 +8,7 @@ from tertulia.knowledge.talk.meaning import Phrase, Referent, read_phrase
 from tertulia.knowledge.talk.phrasing import Phrasing
 from tertulia.knowledge.talk.referents import Doubt, Resolver
 from tertulia.knowledge.talk.scene import Scene
-from tertulia.knowledge.words import key
+from tertulia.knowledge.words import head_noun
 
 WHOSE = r"(?:at )?(?:(.+)['’]s |(my|our|his|her) )?"
 # Ways to name a place by a person, and the relations that lead from one to the other.
@@ -55,9 +55,9 @@ def places_meant(context: Context, words: str) -> list[str]:
 
 def last_seen(context: Context, words: str) -> list[str]:
     """When a thing of this kind was last in view, in any conversation."""
-    scene, kind = Scene(context), key(words).rpartition(" ")[2]
+    scene, kind = Scene(context), head_noun(words)
     for fact in scene.view.facts(Pattern([AGENT.iri], ["see"])):
-        if key(fact.object_name).rpartition(" ")[2] == kind and not _is_someone(scene, fact):
+        if head_noun(fact.object_name) == kind and not _is_someone(scene, fact):
             scene.draw_on([fact])
             return [Phrasing(scene).when(fact)]
     return []

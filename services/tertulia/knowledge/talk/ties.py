@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tertulia.knowledge.facts import Fact, Node, Pattern
 from tertulia.knowledge.ontology import Ontology
 from tertulia.knowledge.view import View
-from tertulia.knowledge.words import fold, is_plural, key, word_set
+from tertulia.knowledge.words import fold, head_noun, is_plural, key, word_set
 from tertulia_client import v1
 
 GENDERS = frozenset({"female", "male"})
@@ -57,7 +57,7 @@ def is_group(node: Node) -> bool:
 def unnamed(ontology: Ontology, owner: Node, noun: str) -> Node:
     """A sister or a dog of whom nothing else is known. It has no IRI yet."""
     relation, owner_first = ontology.link(noun)
-    head = ontology.link(key(noun).rpartition(" ")[2])[0]  # an ex-wife is a woman too
+    head = ontology.link(head_noun(noun))[0]  # an ex-wife is a woman too
     role = head if owner_first else relation
     types = {fold(key(noun)), *ontology.kinds(noun)}
     if ontology.role(role) or is_human(ontology, noun):
